@@ -32,6 +32,9 @@ def arguments(model: type[BaseModel]) -> str:
 def summary(entry: Any) -> str:
     notes = [f"`{n}`: {f.description}" for n, f in entry.arguments.model_fields.items() if f.description]
     only = ["Only as an undo."] if getattr(entry, "undo_only", False) else []
+    if getattr(entry, "opt_in", False):
+        notes.append("[Opt-in](policy.md#an-upgrade-allows-nothing).")
+    notes += [f"Restrictions on `{name}` bind it too." for name in entry.restricted_as]
     return " ".join(filter(None, [entry.summary, *only, entry.arguments.__doc__, *notes]))
 
 

@@ -39,12 +39,16 @@ def load_policy(file: Path | None) -> tuple[Path, "Policy"]:
 @group.command()
 def check(file: Annotated[Path | None, typer.Argument(help=_FILE, show_default=False)] = None) -> None:
     """Say whether a policy file is valid, and if not, on which lines."""
+    from interlock_executor.domain.policy.matching import unnamed_writes
+
     path, policy = load_policy(file)
     typer.echo(f"{path} is valid.")
     for section, value in policy:
         if value:
             shown = ", ".join(entry.name for entry in value) if isinstance(value, list) else value
             typer.echo(f"  {section}: {shown}")
+    if unnamed := unnamed_writes(policy):
+        typer.echo(f"Never unattended, until an `auto` rule names them: {', '.join(unnamed)}")
 
 
 @group.command()

@@ -7,6 +7,15 @@ from pydantic import ConfigDict
 
 from interlock_contracts.values import Value
 
+# The writes of 0.1.0. Never add to them: a policy's default and wildcards were written with these in mind.
+_FIRST_WRITES = frozenset(
+    {
+        *("k8s.restart", "k8s.scale", "k8s.delete_pod", "k8s.cordon", "k8s.uncordon", "k8s.drain"),
+        *("k8s.run_job", "k8s.suspend_job", "k8s.resume_job", "k8s.set_resources", "k8s.set_image"),
+        *("k8s.set_autoscaler", "redis.delete", "redis.delete_matching", "redis.expire", "release.rollback"),
+    }
+)
+
 
 class Arguments(Value):
     # A misspelt argument must not turn into a different write.
@@ -28,6 +37,7 @@ class Read(Generic[A, R]):
     arguments: type[A]
     result: type[R]
     summary: str
+    restricted_as: tuple[str, ...] = ()  # older reads that show the same: a rule on them binds this one too
 
 
 @dataclass(frozen=True)
@@ -38,3 +48,9 @@ class Write(Generic[A]):
     once: str  # why it takes effect at most once
     undo: str | None = None
     undo_only: bool = False  # nobody may ask for it, but as the undo of another write
+    restricted_as: tuple[str, ...] = ()  # older writes whose work it does: their restrictions bind it too
+
+    @property
+    def opt_in(self) -> bool:
+        """True if it waits for approval until a rule names it, so that an upgrade allows nothing."""
+        return self.name not in _FIRST_WRITES and not self.undo_only

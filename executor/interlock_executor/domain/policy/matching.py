@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from interlock_contracts.catalogue import READS, WRITES
 from interlock_contracts.markdown import code
 from interlock_executor.domain.identity import Identity
 from interlock_executor.domain.policy.model import Policy, Rule, Scope
@@ -21,9 +22,21 @@ def binds(entry: Scope, author: Identity) -> bool:
     return (not entry.teams or is_in(entry.teams)) and not is_in(entry.except_teams)
 
 
+def names_of(action: str) -> tuple[str, ...]:
+    """The action, and the older ones whose restrictions bind it."""
+    entry = WRITES.get(action) or READS.get(action)
+    return (action, *(entry.restricted_as if entry else ()))
+
+
+def concerns(entry: Scope, action: str) -> bool:
+    """True if the entry's `actions` take in this one. What is allowed is never inherited."""
+    allows = isinstance(entry, Rule) and entry.effect == "auto"
+    return any(matches(entry.actions, name) for name in ([action] if allows else names_of(action)))
+
+
 def applies(entry: Scope, proposal: Proposal, author: Identity) -> bool:
     return (
-        matches(entry.actions, proposal.action)
+        concerns(entry, proposal.action)
         and binds(entry, author)
         and all(each.overlaps(patterns, proposal.resource) for each, patterns in entry.conditions.items())
     )
@@ -35,9 +48,20 @@ def verdict_of(entry: Scope, effect: Effect, finding: str) -> Verdict:
 
 
 def rules_about(action: str, policy: Policy) -> list[Rule]:
-    """The rules that could apply to this write, on some resource."""
+    """The rules that could allow or deny this write, on some resource."""
     own = set(policy.targets[action].dimensions)
-    return [rule for rule in policy.rules if matches(rule.actions, action) and rule.conditions.keys() <= own]
+    return [
+        rule
+        for rule in policy.rules
+        if rule.conditions.keys() <= own
+        and (concerns(rule, action) if rule.effect == "deny" else matches(rule.actions, action))
+    ]
+
+
+def unnamed_writes(policy: Policy) -> list[str]:
+    """The writes that never run unattended, since they are new and no `auto` rule names them."""
+    named = {action for rule in policy.rules if rule.effect == "auto" for action in rule.actions}
+    return [name for name, write in WRITES.items() if write.opt_in and name not in named]
 
 
 def could_allow(rules: list[Rule], policy: Policy, matched: Set[Dimension]) -> bool:

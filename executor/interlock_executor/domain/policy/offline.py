@@ -1,7 +1,8 @@
 """For `interlock policy explain`, which judges a write from its arguments alone."""
 
+from interlock_executor.domain.policy.matching import concerns
 from interlock_executor.domain.policy.model import Policy
-from interlock_executor.domain.policy.targets import Estimate, Unspecified, matches
+from interlock_executor.domain.policy.targets import Estimate, Unspecified
 from interlock_executor.domain.policy.verdict import Proposal
 
 
@@ -14,6 +15,6 @@ def unjudged(proposal: Proposal, estimate: Estimate, policy: Policy) -> list[str
     ]
     uncounted = [limit for limit in policy.limits if not limit.bounds.keys().isdisjoint(estimate.unknown)]
     entries = (*unplaced, *uncounted, *policy.cooldowns)
-    names = [entry.name for entry in entries if matches(entry.actions, proposal.action)]
+    names = [entry.name for entry in entries if concerns(entry, proposal.action)]
     names += [name for name, section in (("budget", policy.budget), ("pause", policy.pause)) if section]
     return [*dict.fromkeys(names), *estimate.caveats]

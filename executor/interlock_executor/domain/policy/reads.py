@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from interlock_contracts.markdown import code
 from interlock_executor.domain.assessment import Resource
 from interlock_executor.domain.identity import Identity
-from interlock_executor.domain.policy.matching import NOBODY, binds, verdict_of
+from interlock_executor.domain.policy.matching import NOBODY, binds, concerns, verdict_of
 from interlock_executor.domain.policy.model import Policy, ReadRule
-from interlock_executor.domain.policy.targets import Dimension, Unspecified, matches
+from interlock_executor.domain.policy.targets import Dimension, Unspecified
 from interlock_executor.domain.policy.verdict import Verdict
 
 
@@ -20,7 +20,7 @@ class ReadAccess:
         self._rules = [
             rule
             for rule in policy.reads
-            if matches(rule.actions, read) and any(binds(rule, author) for author in authors or [NOBODY])
+            if concerns(rule, read) and any(binds(rule, author) for author in authors or [NOBODY])
         ]
 
     @property

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
 from interlock_executor.domain.identity import Identity
 from interlock_executor.domain.mode import Mode
-from interlock_executor.domain.policy.matching import NOBODY, applies, verdict_of
+from interlock_executor.domain.policy.matching import NOBODY, applies, names_of, verdict_of
 from interlock_executor.domain.policy.model import Limit, Policy
 from interlock_executor.domain.policy.side_effects import protections
+from interlock_executor.domain.policy.targets import matches
 from interlock_executor.domain.policy.verdict import EarlierWrite, Effect, Proposal, Verdict
 
 STRICTEST_FIRST: tuple[Effect, ...] = ("deny", "dry_run", "approve", "auto")
@@ -55,7 +57,7 @@ def findings(proposal: Proposal, policy: Policy) -> list[Verdict]:
 def _by_rules(proposal: Proposal, policy: Policy, author: Identity) -> Iterator[Verdict]:
     """A rule restricts a write that it overlaps. It replaces the default only if it covers all of it."""
     what = f"{code(proposal.action)} on {_described(proposal, policy)}"
-    covered = False
+    covering = []
     for rule in policy.rules:
         if not applies(rule, proposal, author):
             continue
@@ -65,14 +67,20 @@ def _by_rules(proposal: Proposal, policy: Policy, author: Identity) -> Iterator[
             if not dimension.covers(patterns, proposal.resource)
         ]
         if not only_partly:
-            covered = True
+            covering.append(rule)
             yield verdict_of(rule, rule.effect, f"{what} {_SAYS[rule.effect]}")
         elif rule.effect != "auto":
             finding = f"{what} {_SAYS[rule.effect]}, as it could reach {' and '.join(only_partly)}"
             yield verdict_of(rule, rule.effect, finding)
-    if not covered:
+    if any(proposal.action in rule.actions for rule in covering):
+        return
+    # The default also binds it where it binds an older write whose work this one does.
+    if not all(any(matches(rule.actions, name) for rule in covering) for name in names_of(proposal.action)):
         reason = f"{what} {_SAYS[policy.default]}, by the policy's default."
         yield Verdict(effect=policy.default, rule="default", reason=reason)
+    if WRITES[proposal.action].opt_in:
+        reason = f"{what} needs approval until a rule of the policy names that action."
+        yield Verdict(effect="approve", rule="new-action", reason=reason)
 
 
 def _by_circumstances(proposal: Proposal, policy: Policy, author: Identity) -> Iterator[Verdict]:
@@ -85,12 +93,9 @@ def _by_circumstances(proposal: Proposal, policy: Policy, author: Identity) -> I
             until = f" until {freeze.until:%Y-%m-%d %H:%M} {freeze.timezone}" if freeze.until else ""
             yield verdict_of(freeze, freeze.effect, f"A freeze is on{until}, so this {_SAYS[freeze.effect]}")
     for cooldown in policy.cooldowns:
-        if applies(cooldown, proposal, author) and any(
-            (write.action, write.target_id) == (proposal.action, proposal.resource.id)
-            for write in _within(cooldown.minutes, proposal)
-        ):
+        if applies(cooldown, proposal, author) and (repeated := _repeated(cooldown.minutes, proposal)):
             finding = (
-                f"{code(proposal.action)} already ran on {_described(proposal, policy)} in the last "
+                f"{code(repeated.action)} already ran on {_described(proposal, policy)} in the last "
                 f"{cooldown.minutes:g} min, so another {_SAYS[cooldown.effect]}"
             )
             yield verdict_of(cooldown, cooldown.effect, finding)
@@ -112,6 +117,15 @@ def _by_recent_writes(proposal: Proposal, policy: Policy) -> Iterator[Verdict]:
 def _within(minutes: float, proposal: Proposal) -> Iterator[EarlierWrite]:
     since = proposal.now - timedelta(minutes=minutes)
     return (write for write in proposal.earlier if write.started_at > since)
+
+
+def _repeated(minutes: float, proposal: Proposal) -> EarlierWrite | None:
+    """The latest write in that time which did the same work on the same target."""
+    for write in _within(minutes, proposal):
+        alike = write.action in names_of(proposal.action) or proposal.action in names_of(write.action)
+        if alike and write.target_id == proposal.resource.id:
+            return write
+    return None
 
 
 def _excess(limit: Limit, proposal: Proposal, before: list[Proposal]) -> str | None:
