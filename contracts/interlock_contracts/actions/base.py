@@ -1,5 +1,6 @@
 """What a catalogue entry is made of."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
@@ -20,6 +21,10 @@ _FIRST_WRITES = frozenset(
 class Arguments(Value):
     # A misspelt argument must not turn into a different write.
     model_config = ConfigDict(extra="forbid")
+
+    def named_values(self) -> Mapping[str, str | None]:
+        """The values that a write would set, by name. The executor refuses a credential among them."""
+        return {}
 
     def _needs_one_of(self, *names: str) -> Self:
         if all(getattr(self, name) is None for name in names):

@@ -11,7 +11,7 @@ from interlock_contracts.catalogue import READS, askable_writes
 from interlock_contracts.messages import ActionRequest
 from interlock_contracts.validation import explain
 from interlock_executor.domain.errors import Invalid
-from interlock_executor.domain.redaction import redact, redact_json
+from interlock_executor.domain.redaction import redact, redact_json, why_hidden
 
 Entry = TypeVar("Entry", Read[Any, Any], Write[Any])
 
@@ -19,6 +19,9 @@ Entry = TypeVar("Entry", Read[Any, Any], Write[Any])
 def write_arguments(request: ActionRequest) -> Arguments:
     arguments = _arguments(request, "write", askable_writes())
     # They are stored, shown and audited as they are.
+    for name, value in arguments.named_values().items():
+        if reason := why_hidden(name, value):
+            raise Invalid(f"{redact(name)} is not set from a ticket: {reason}. A person must change it.")
     if redact_json(request.args) != request.args:
         raise Invalid(f"The arguments of {request.name} hold what looks like a credential. Use a pattern.")
     return arguments

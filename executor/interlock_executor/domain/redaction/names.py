@@ -68,3 +68,8 @@ def is_secret_name(name: str) -> bool:
     return telling(name) >= Telling.TOKEN or bool(
         re.search(r"(?i)(?:sess(?:ion)?.?id|(?<![a-z])sig(?:nature)?)$", name[-20:])
     )
+
+
+def is_about_a_secret(variable: str) -> bool:
+    """True for `TOKEN_TTL` or `MAX_TOKENS`, which only mention a credential's word."""
+    return bool(_ABOUT_A_SECRET.search(variable) or _NO_CREDENTIAL.search(variable.lower()))
