@@ -8,6 +8,9 @@ import typer
 
 from interlock_cli.client import Json
 from interlock_cli.output import fail
+from interlock_contracts.assignments import assignments
+
+_MAPS = ("variables", "values", "selector", "hard", "parameters")  # arguments that map names to values
 
 TicketId = Annotated[UUID, typer.Argument(help="A ticket's id.")]
 Thread = Annotated[str | None, typer.Option(help="Any name. The same one again continues its ticket.")]
@@ -37,6 +40,10 @@ def parse_arguments(pairs: list[str]) -> Json:
             fail(f"{pair!r} has no value. Write each argument as NAME=VALUE.")
         if name == "keys":  # not split at commas, which a key may hold
             args.setdefault(name, []).append(value)
+        elif name in _MAPS:
+            if (entries := assignments(value)) is None:
+                fail(f"Write each of {name} as {name}=NAME=VALUE, or as {name}=NAME- to remove it.")
+            args.setdefault(name, {}).update(entries)
         elif name in args:
             fail(f"{name} is given twice. Keep one.")
         else:

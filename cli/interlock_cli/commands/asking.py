@@ -31,7 +31,8 @@ def ask(
 def do(
     action: Annotated[str, typer.Argument(help="A write of the catalogue, such as k8s.scale.")],
     arguments: Annotated[
-        list[str] | None, typer.Argument(help="NAME=VALUE. Repeat keys=KEY for each key.")
+        list[str] | None,
+        typer.Argument(help="NAME=VALUE. Repeat keys=KEY, or variables=NAME=VALUE, for each one."),
     ] = None,
     wait: Wait = 120,
     as_json: AsJson = False,

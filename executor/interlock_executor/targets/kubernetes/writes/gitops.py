@@ -147,11 +147,14 @@ def _pointers(patch: Any, live: Any, path: str) -> Iterator[str]:
     """A JSON pointer for each field that a strategic merge patch sets. Its lists are merged by name."""
     if isinstance(patch, dict):
         for key, value in patch.items():
-            if key != "name":
-                yield from _pointers(value, (live or {}).get(key), f"{path}/{key}")
+            yield from _pointers(value, (live or {}).get(key), f"{path}/{key}")
     elif isinstance(patch, list):
+        names = [each["name"] for each in live or []]
         for item in patch:
-            index = [each["name"] for each in live].index(item["name"])
-            yield from _pointers(item, live[index], f"{path}/{index}")
+            if item["name"] not in names or "$patch" in item:  # Adding or removing an item changes the list.
+                yield path
+                continue
+            index, fields = names.index(item["name"]), {key: item[key] for key in item if key != "name"}
+            yield from _pointers(fields, live[index], f"{path}/{index}")
     else:
         yield path

@@ -222,12 +222,15 @@ def _address(obj: Object) -> tuple[str, str | None, str]:
 
 def _merged(live: Any, patch: Any) -> Any:
     """A strategic merge, for an account that may not ask for a dry run. Lists are merged by name."""
+    if isinstance(patch, dict) and patch.get("$patch") == "replace":
+        return patch
     if isinstance(patch, dict):
         merged = (live or {}) | {key: _merged((live or {}).get(key), value) for key, value in patch.items()}
         return {key: value for key, value in merged.items() if value is not None}
     if isinstance(patch, list):
-        by_name = {item["name"]: item for item in patch}
-        return [_merged(item, by_name.get(item["name"], {})) for item in live]
+        old, new = ({item["name"]: item for item in items or []} for items in (live, patch))
+        kept = (name for name in old | new if new.get(name, {}).get("$patch") != "delete")
+        return [_merged(old.get(name), new[name]) if name in new else old[name] for name in kept]
     return patch
 
 
