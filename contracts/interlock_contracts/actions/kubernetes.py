@@ -271,20 +271,20 @@ LOGS = Read("k8s.logs", Logs, Log, "Read the end of a pod's log.")
 EVENTS = Read("k8s.events", Events, EventList, "List events, warnings first.")
 CLUSTER_INFO = Read("k8s.cluster_info", InCluster, ClusterInfo, "Show version, nodes and namespaces.")
 ROLLOUT_STATUS = Read("k8s.rollout_status", OnWorkload, Rollout, "Show how far a rollout has got.")
-_ABSOLUTE = "an absolute value, under a precondition"
+ABSOLUTE = "an absolute value, under a precondition"
 RESTART = Write("k8s.restart", OnWorkload, "Restart a workload's pods.", "the stamp belongs to the action")
-SCALE = Write("k8s.scale", Scale, "Set a workload's replica count.", _ABSOLUTE, "the old count")
+SCALE = Write("k8s.scale", Scale, "Set a workload's replica count.", ABSOLUTE, "the old count")
 DELETE_POD = Write("k8s.delete_pod", OnObject, "Evict one pod.", "pinned to the pod's UID")
-CORDON = Write("k8s.cordon", OnNode, "Keep new pods off a node.", _ABSOLUTE, "uncordon")
-UNCORDON = Write("k8s.uncordon", OnNode, "Let new pods onto a node.", _ABSOLUTE, "cordon")
+CORDON = Write("k8s.cordon", OnNode, "Keep new pods off a node.", ABSOLUTE, "uncordon")
+UNCORDON = Write("k8s.uncordon", OnNode, "Let new pods onto a node.", ABSOLUTE, "cordon")
 DRAIN = Write("k8s.drain", OnNode, "Cordon a node and evict its pods.", "pinned to pods' UIDs", "uncordon")
 RUN_JOB = Write("k8s.run_job", OnObject, "Run a CronJob once, now.", "the Job is named after the action")
-SUSPEND_JOB = Write("k8s.suspend_job", OnObject, "Suspend a CronJob.", _ABSOLUTE, "resume")
-RESUME_JOB = Write("k8s.resume_job", OnObject, "Resume a CronJob.", _ABSOLUTE, "suspend")
+SUSPEND_JOB = Write("k8s.suspend_job", OnObject, "Suspend a CronJob.", ABSOLUTE, "resume")
+RESUME_JOB = Write("k8s.resume_job", OnObject, "Resume a CronJob.", ABSOLUTE, "suspend")
 SET_RESOURCES = Write(
-    "k8s.set_resources", SetResources, "Set a container's requests or limits.", _ABSOLUTE, "the old values"
+    "k8s.set_resources", SetResources, "Set a container's requests or limits.", ABSOLUTE, "the old values"
 )
-SET_IMAGE = Write("k8s.set_image", SetImage, "Set a container's image tag.", _ABSOLUTE, "the old tag")
+SET_IMAGE = Write("k8s.set_image", SetImage, "Set a container's image tag.", ABSOLUTE, "the old tag")
 SET_AUTOSCALER = Write(
-    "k8s.set_autoscaler", SetAutoscaler, "Set the bounds of a workload's HPA.", _ABSOLUTE, "the old bounds"
+    "k8s.set_autoscaler", SetAutoscaler, "Set the bounds of a workload's HPA.", ABSOLUTE, "the old bounds"
 )

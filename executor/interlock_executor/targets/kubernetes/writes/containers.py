@@ -55,16 +55,16 @@ def pick_container(workload: Object, name: str | None) -> Object:
     return by_name[main]
 
 
-def _whose(workload: Object, args: OnContainer) -> str:
+def whose(workload: Object, args: OnContainer) -> str:
     several = len(containers_of(workload)) > 1
     return f"the container {code(args.container)} of {title(workload)}" if several else title(workload)
 
 
-def _in_container(args: OnContainer, fields: Object) -> Object:
+def in_container(args: OnContainer, fields: Object) -> Object:
     return {"spec": {"template": {"spec": {"containers": [{"name": args.container, **fields}]}}}}
 
 
-def _path(args: OnContainer, field: str) -> str:
+def container_path(args: OnContainer, field: str) -> str:
     return f"spec.template.spec.containers[{args.container}].{field}"
 
 
@@ -100,9 +100,9 @@ class ImageHandler(ContainerHandler[C]):
         if Image.parse(image).version == "latest" and not Image.parse(image).digest:
             warnings.append("The tag `latest` may mean another image each time that it is pulled.")
         edit = Edit(
-            summary=summary.replace("{}", _whose(workload, args), 1),
-            patch=_in_container(args, {"image": image}),
-            changes=[Change(path=_path(args, "image"), before=container["image"], after=image)],
+            summary=summary.replace("{}", whose(workload, args), 1),
+            patch=in_container(args, {"image": image}),
+            changes=[Change(path=container_path(args, "image"), before=container["image"], after=image)],
             after={"image": image},
             warnings=warnings,
         )
@@ -168,7 +168,9 @@ class Resize(ContainerHandler[SetResources]):
         for name, new in asked.items():
             (bound, resource), old, words = self._FIELDS[name], stored[name], name.replace("_", " ")
             resources.setdefault(bound, {})[resource] = new
-            changes.append(Change(path=_path(args, f"resources.{bound}.{resource}"), before=old, after=new))
+            changes.append(
+                Change(path=container_path(args, f"resources.{bound}.{resource}"), before=old, after=new)
+            )
             phrases.append(f"{words} from {code(old or 'none')} to {code(new or 'none')}")
             restored[name] = _askable(resource, old) if old else "none"
             if bound == "limits" and old and not new:
@@ -184,8 +186,8 @@ class Resize(ContainerHandler[SetResources]):
                 elif bound == "limits" and old and amount(new) < amount(old):
                     warnings.append("A pod that needs more than the lower memory limit is killed.")
         edit = Edit(
-            summary=f"For {_whose(obj, args)}, change the {' and the '.join(phrases)}.",
-            patch=_in_container(args, {"resources": resources}),
+            summary=f"For {whose(obj, args)}, change the {' and the '.join(phrases)}.",
+            patch=in_container(args, {"resources": resources}),
             changes=changes,
             after=self._comparable(asked),
             warnings=warnings,
