@@ -26,7 +26,7 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     if isinstance(value, str):
         return value.strip()
     # Not floats: 1.10 would arrive as "1.1", another tag.
@@ -50,10 +50,10 @@ TargetName = Annotated[str, Field(min_length=1, max_length=100)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1), BeforeValidator(_not_a_flag)]
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(_not_a_flag)]
 Memory = Annotated[
-    str, Field(max_length=20, pattern=r"^[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?$"), BeforeValidator(_as_text)
+    str, Field(max_length=20, pattern=r"^[0-9]+(\.[0-9]+)?([KMGT]i|[kMGT])?$"), BeforeValidator(as_text)
 ]
-Cpu = Annotated[str, Field(max_length=20, pattern=r"^[0-9]+(\.[0-9]+)?m?$"), BeforeValidator(_as_text)]
-Tag = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"), BeforeValidator(_as_text)]
-Version = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
+Cpu = Annotated[str, Field(max_length=20, pattern=r"^[0-9]+(\.[0-9]+)?m?$"), BeforeValidator(as_text)]
+Tag = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"), BeforeValidator(as_text)]
+Version = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(as_text)]
 # A byte that is not printable UTF-8 is written \xNN, and a backslash is doubled.
 Key = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]+$")]

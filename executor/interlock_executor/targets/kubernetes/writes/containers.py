@@ -24,7 +24,7 @@ from interlock_executor.targets.kubernetes.kinds import Object, containers_of, m
 from interlock_executor.targets.kubernetes.policy import UNBOUNDED
 from interlock_executor.targets.kubernetes.writes.base import title
 from interlock_executor.targets.kubernetes.writes.patching import Edit, request
-from interlock_executor.targets.kubernetes.writes.pod_resources import amount
+from interlock_executor.targets.kubernetes.writes.pod_resources import amount, comparable
 from interlock_executor.targets.kubernetes.writes.workloads import TemplateHandler
 
 C = TypeVar("C", bound=OnContainer)
@@ -153,13 +153,8 @@ class Resize(ContainerHandler[SetResources]):
         fields = {name: self._FIELDS[name] for name in self._asked(args)}
         return {name: resources.get(bound, {}).get(resource) for name, (bound, resource) in fields.items()}
 
-    @staticmethod
-    def _comparable(quantities: dict[str, str | None]) -> JsonObject:
-        """In bytes and cores, since `0.5` comes back as `500m`."""
-        return {name: quantity and f"{amount(quantity):f}" for name, quantity in quantities.items()}
-
     def values(self, args: SetResources, obj: Object) -> JsonObject:
-        return self._comparable(self._stored(args, obj))
+        return comparable(self._stored(args, obj))
 
     async def edit(self, cluster: Cluster, args: SetResources, obj: Object) -> Edit:
         asked, stored = self._asked(args), self._stored(args, obj)
@@ -189,7 +184,7 @@ class Resize(ContainerHandler[SetResources]):
             summary=f"For {whose(obj, args)}, change the {' and the '.join(phrases)}.",
             patch=in_container(args, {"resources": resources}),
             changes=changes,
-            after=self._comparable(asked),
+            after=comparable(asked),
             warnings=warnings,
             facts=Facts(memory_bytes=max(memory, default=None)),
             undo=request(self.write, args, **restored),

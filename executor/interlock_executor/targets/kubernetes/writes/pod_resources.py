@@ -1,9 +1,11 @@
 """The requests and limits of a pod that does not exist yet, as the API server would count them."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
+from interlock_contracts.values import JsonObject
 from interlock_executor.targets.kubernetes.kinds import Object
 
 Amounts = dict[str, Decimal]
@@ -23,6 +25,11 @@ def amount(quantity: str) -> Decimal:
 
 def amounts(quantities: Object | None) -> Amounts:
     return {name: amount(quantity) for name, quantity in (quantities or {}).items()}
+
+
+def comparable(quantities: Mapping[str, str | None]) -> JsonObject:
+    """In bytes and cores, since `0.5` comes back as `500m`."""
+    return {name: quantity and f"{amount(quantity):f}" for name, quantity in quantities.items()}
 
 
 def shown(resource: str, value: Decimal) -> str:
