@@ -149,7 +149,7 @@ async def specialise(state: State, work: Work) -> Step:
         return Command(update={"tasks": _with_gap(tasks, cursor, question.gap)}, goto="clarify")
     update: dict[str, Any]
     if isinstance(result, ActionRequest):
-        update = {"plan": [result]}
+        update = {"plan": [result], "review": list(dict.fromkeys([*state["review"], *work.doubts]))}
     else:
         caveat = "As things stand before any change:\n\n" if state["plan"] else ""
         update = {"messages": [AIMessage(caveat + result, name=tasks[cursor].agent)]}

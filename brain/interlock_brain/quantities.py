@@ -21,6 +21,8 @@ def comparable(argument: str, value: object) -> object:
     """An argument's value such that `1Gi` equals `1024Mi`, and a list of keys is a set."""
     if isinstance(value, list):
         return frozenset(map(str, value))
+    if isinstance(value, dict):
+        return frozenset((name, entry if entry is None else str(entry)) for name, entry in value.items())
     if argument.startswith(("memory_", "cpu_")) and (size := quantity(str(value))) is not None:
         return size
     return str(value)

@@ -36,6 +36,7 @@ class Work:
         self.engine = context.engine
         self.meter = Meter(context.spent)
         self.skills: list[str] = []
+        self.doubts: list[str] = []  # what a live read made it assume, so that the plan is not plain
         self._reader = context.reader
 
     def note(self, decision: str) -> None:

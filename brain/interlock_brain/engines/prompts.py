@@ -11,6 +11,7 @@ from interlock_brain.reading import DIAGNOSE, SURVEY, Relative, Task
 from interlock_brain.tools import ACTIONS, ASK_REQUESTER, COMPLETE_OR_ESCALATE, Tool
 from interlock_brain.understanding.prose import own_words
 from interlock_contracts.actions.inventory import Found
+from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.values import JsonObject, Value
 
@@ -84,6 +85,10 @@ def _arguments(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             continue
         if _TYPES.get(name) == "array":
             args.setdefault(name, []).extend(value if isinstance(value, list) else [value])
+        elif _TYPES.get(name) == "object":
+            if (entries := value if isinstance(value, dict) else assignments(str(value))) is None:
+                raise ValueError(f"give each of {name} as NAME=value")
+            args.setdefault(name, {}).update(entries)
         elif args.setdefault(name, typed := _typed(name, value)) != typed:
             raise ValueError("an argument has two values; give each target a task of its own")
     return args
@@ -176,7 +181,8 @@ not its first); out_of_scope (anything else that no action does); later (for ano
 conditional; not_a_request (negated, hypothetical, past, how-to); unclear.
 tasks: in the order to do them, each {{words, intent, args, relative}}. `words` quotes the author; \
 `intent` is an action.
-args: pairs such as {{"argument":"replicas","value":"3"}}, one for each of several `keys`. Leave out \
+args: pairs such as {{"argument":"replicas","value":"3"}}, one for each of several `keys`. Where an \
+argument maps names to values, each pair's value is NAME=value, or NAME- to remove one. Leave out \
 whatever the ticket does not say: never guess. Use the live names; if none fits, `name` is the ticket's own \
 word for the target. Any action may name its cluster or instance. If the ticket names an environment, \
 such as staging, put that word in `environment`.

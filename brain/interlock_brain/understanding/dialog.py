@@ -290,4 +290,7 @@ def _replaces(task: Task, write: ActionRequest) -> bool:
     # A new CPU limit leaves a waiting memory limit alone.
     covered = {*task.args, *(r.argument for r in task.relative), *PLACE_ARGUMENTS, *_OPTIONAL}
     is_covered = all(name in covered or value is None for name, value in write.args.items())
+    for name, entries in write.args.items():  # and a new variable leaves another alone
+        if isinstance(entries, dict) and isinstance(new := task.args.get(name), dict):
+            is_covered &= entries.keys() <= new.keys()
     return is_covered and sequence.is_same_target(old, task)

@@ -120,7 +120,7 @@ def another_setting(case: Case) -> Objection | None:
         in_capitals = mark.words[0].hint is Hint.CAPITALS and said - _OFTEN_IN_CAPITALS
         if said - action.words - _NEUTRAL or in_capitals or any(map(is_a_variable, mark.words)):
             foreign.insert(0, mark.text)
-    if foreign and (action.slots.slots or frame.marked(Role.FIELD)):
+    if foreign and not action.any_field and (action.slots.slots or frame.marked(Role.FIELD)):
         return Objection(f"It is about {code(foreign[0])}, which I cannot change.", "unsupported")
     return None
 

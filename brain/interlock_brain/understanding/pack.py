@@ -30,6 +30,7 @@ class Action:
     # The words that may call the action, or what it sets. A request that sets anything else is not this one.
     words: frozenset[str] = frozenset()
     may_lack_target: bool = False  # as a list does, which then covers a whole namespace
+    any_field: bool = False  # what it sets may have any name, as a variable may
 
 
 @dataclass(frozen=True)

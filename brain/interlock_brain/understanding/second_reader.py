@@ -37,12 +37,14 @@ _DETAIL = "detail"  # the templates of a clause that only gives an argument, suc
 _MOST_CLAUSES = 6  # of a request
 _LONGEST = 30  # words of a request
 _MOST_HOLDING = 0.3  # the odds above which a clause is not harmless
-_ROLES = {role.name.lower(): role for role in Role if role} | {"version": Role.VALUE}
+_ROLES = {role.name.lower(): role for role in Role if role} | {"version": Role.VALUE, "name": Role.TARGET}
 _LISTS = {
     "target": TARGETS,
     "place": {Hint.PLACE},
     "container": {Hint.CONTAINER, Hint.WORKLOAD},
     "version": {Hint.VERSION},
+    "name": {Hint.NAME},  # a target of a kind that has no hint, such as a ConfigMap
+    "field": {Hint.CAPITALS, Hint.NAME},  # its pack holds it against the live names
     **dict.fromkeys(("value", "more", "less", "old"), VALUES),
 }
 _NAMES = TARGETS | {Hint.CONTAINER, Hint.PLACE}
@@ -169,7 +171,8 @@ class SecondReader:
         lists["value2"] = lists["value3"] = lists["value4"] = lists["value"]
         sentence = " ".join(text for text, _ in spoken)
         return any(
-            {(_ROLES[entity.name.rstrip("234")], entity.value) for entity in match.entities_list} == arguments
+            {(_ROLES[e.name.rstrip("234")], e.value) for e in match.entities_list if e.name != "field"}
+            == arguments
             for match in recognize_all(sentence, self._templates[label], slot_lists=dict(lists))
         )
 

@@ -72,7 +72,9 @@ def is_same_target(old: Task, new: Task) -> bool:
     if lacks_target(old) or lacks_target(new):
         is_alike = old.intent.removesuffix("_matching") == new.intent.removesuffix("_matching")
         return is_alike and old.words != new.words and (_only_heads(old, new) or _only_heads(new, old))
-    shared = [name for name in (*_IDENTITY, "kind", "owner") if name in old.args and name in new.args]
+    shared = [
+        name for name in (*_IDENTITY, "kind", "owner", "setting") if name in old.args and name in new.args
+    ]
     same_pod = old.pod_of == new.pod_of or not (old.pod_of and new.pod_of)
     return old.intent == new.intent and same_pod and all(old.args[name] == new.args[name] for name in shared)
 
@@ -100,13 +102,22 @@ def _is_another_step(old: Task, new: Task, between: list[Task], is_next: bool) -
 
 def _conflicts(old: Task, new: Task) -> list[str]:
     shared = sorted(old.args.keys() & new.args.keys())
-    return [name for name in shared if comparable(name, old.args[name]) != comparable(name, new.args[name])]
+    return [name for name in shared if _differ(name, old.args[name], new.args[name])]
+
+
+def _differ(name: str, old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):  # "set A to 1 and set B to 2"
+        return any(old[entry] != new[entry] for entry in old.keys() & new.keys())
+    return comparable(name, old) != comparable(name, new)
 
 
 def _joined(old: Task, new: Task, corrects: bool) -> Task:
     if lacks_target(old) != lacks_target(new):
         return _completed(new, by=old) if lacks_target(old) else _completed(old, by=new)
     args = old.args | new.args
+    for name, entries in old.args.items():
+        if isinstance(entries, dict) and isinstance(more := args[name], dict):
+            args[name] = entries | more
     counted = {relative.argument for relative in new.relative}
     relative = [r for r in old.relative if r.argument not in counted] + new.relative
     # A value that one of them gives is no longer lacking.
