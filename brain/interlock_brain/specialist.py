@@ -65,7 +65,7 @@ async def _call(call: ToolCall, task: Task, work: Work) -> Value | Mistake:
     if tool is None:
         return Mistake(f"There is no tool {code(call['name'][:100])} for this task.")
     try:
-        arguments = tool.arguments.model_validate(call["args"])
+        arguments = tool.parse(call["args"])
     except ValidationError as error:
         return Mistake(f"Bad arguments for {code(tool.action)}: {code(explain(error.errors()))}.")
     if tool.action in READS:

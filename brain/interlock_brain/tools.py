@@ -1,7 +1,9 @@
 """Each specialist's tools, derived from the catalogue: a read calls the executor, a write joins the plan."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import get_origin
 
 from pydantic import Field
 
@@ -9,6 +11,7 @@ from interlock_brain.reading import Specialist
 from interlock_contracts.actions.activity import RECENT
 from interlock_contracts.actions.base import Arguments
 from interlock_contracts.actions.inventory import FIND
+from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import READS, WRITES
 
 
@@ -22,6 +25,21 @@ class Tool:
     def name(self) -> str:
         """As a model calls it: OpenAI allows no dot."""
         return self.action.replace(".", "_")
+
+    @property
+    def maps(self) -> list[str]:
+        """The arguments that map names to values."""
+        return [n for n, field in self.arguments.model_fields.items() if get_origin(field.annotation) is dict]
+
+    def parse(self, args: Mapping[str, object]) -> Arguments:
+        """A model gives a map as a list of NAME=value, since Gemini allows no object with open properties."""
+        parsed = dict(args)
+        for name in self.maps:
+            if isinstance(texts := args.get(name), list):
+                entries = [assignments(str(text)) for text in texts]
+                if all(entries):
+                    parsed[name] = {key: value for each in entries for key, value in (each or {}).items()}
+        return self.arguments.model_validate(parsed)
 
 
 class HandBack(Arguments):

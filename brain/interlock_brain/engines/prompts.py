@@ -83,12 +83,12 @@ def _arguments(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for name, value in pairs:
         if value in (None, ""):
             continue
-        if _TYPES.get(name) == "array":
-            args.setdefault(name, []).extend(value if isinstance(value, list) else [value])
-        elif _TYPES.get(name) == "object":
+        if name in _MAPS:
             if (entries := value if isinstance(value, dict) else assignments(str(value))) is None:
                 raise ValueError(f"give each of {name} as NAME=value")
             args.setdefault(name, {}).update(entries)
+        elif _TYPES.get(name) == "array":
+            args.setdefault(name, []).extend(value if isinstance(value, list) else [value])
         elif args.setdefault(name, typed := _typed(name, value)) != typed:
             raise ValueError("an argument has two values; give each target a task of its own")
     return args
@@ -115,6 +115,9 @@ def tool_schema(tool: Tool) -> dict[str, Any]:
         properties[name] = {k: plain[k] for k in ("type", "enum", "items", "description") if k in plain}
         if "items" in plain:
             properties[name]["items"] = {"type": plain["items"]["type"]}
+    for name in tool.maps:
+        each = "Each as NAME=value, or as NAME- to remove it."
+        properties[name] = {"type": "array", "items": {"type": "string"}, "description": each}
     parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
     return {
         "type": "function",
@@ -140,6 +143,7 @@ _TYPES: dict[str, str] = {
     for tool in ACTIONS.values()
     for name, field in tool_schema(tool)["function"]["parameters"]["properties"].items()
 } | {"environment": "string"}
+_MAPS = {name for tool in ACTIONS.values() for name in tool.maps}
 _TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
 # OpenAI allows no optional property, and Anthropic only 16 that may be null, so the arguments are pairs.
 # Their names are listed, or a small model invents arguments until its tokens run out.

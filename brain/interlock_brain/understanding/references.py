@@ -14,7 +14,7 @@ from interlock_contracts.messages import ActionRequest, TicketAction
 Write = TypeVar("Write", Task, ActionRequest, TicketAction)
 
 _SAY_NOTHING = wordset(
-    "set a the k8s redis release job change step part one bit drop delete revert roll back"
+    "set a the k8s redis release job change step part one bit drop delete revert roll back undo"
 )
 
 
