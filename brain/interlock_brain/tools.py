@@ -10,7 +10,6 @@ from pydantic import Field
 from interlock_brain.reading import Specialist
 from interlock_contracts.actions.activity import RECENT
 from interlock_contracts.actions.base import Arguments
-from interlock_contracts.actions.inventory import FIND
 from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import READS, WRITES
 
@@ -56,7 +55,11 @@ ASK_REQUESTER = Tool("AskRequester", Ask, "Ask the requester one question.")
 
 # What a ticket can ask for, by its name in the catalogue.
 ACTIONS = {
-    **{n: Tool(n, read.arguments, read.summary) for n, read in READS.items() if read is not FIND},
+    **{
+        n: Tool(n, read.arguments, read.summary)
+        for n, read in READS.items()
+        if not n.startswith("inventory.")
+    },
     **{n: Tool(n, write.arguments, write.summary) for n, write in WRITES.items() if not write.undo_only},
 }
 

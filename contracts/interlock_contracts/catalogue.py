@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from interlock_contracts.actions import activity, inventory, kubernetes, redis, releases
+from interlock_contracts.actions import activity, candidates, inventory, kubernetes, redis, releases, repairs
 from interlock_contracts.actions.base import Read, Write
 
 READS: dict[str, Read[Any, Any]] = {}
@@ -24,5 +24,5 @@ def askable_writes() -> dict[str, Write[Any]]:
     return {name: write for name, write in WRITES.items() if not write.undo_only}
 
 
-for _module in (inventory, kubernetes, redis, releases, activity):
+for _module in (inventory, candidates, kubernetes, repairs, redis, releases, activity):
     add(*[entry for entry in vars(_module).values() if isinstance(entry, Read | Write)])

@@ -80,8 +80,12 @@ def grant(cluster, namespace, services, tmp_path):
 
         def grant(*options, without=()):
             printed = rbac("--account", f"{namespace}/agent", *options)
-            assert "secrets" not in printed and "*" not in printed and "delete" not in printed
+            assert "secrets" not in printed and "*" not in printed
             for manifest in yaml.safe_load_all(printed):
+                deletable = [
+                    rule["resources"] for rule in manifest.get("rules", []) if "delete" in rule["verbs"]
+                ]
+                assert deletable in ([], [["jobs"]])
                 if (kind := manifest["kind"]) not in without:
                     made = cluster.create(manifest)["metadata"]
                     applied.callback(cluster.delete, kind, made.get("namespace"), made["name"])

@@ -9,7 +9,8 @@ from interlock_sandbox.world.apps import REGISTRY
 
 ANNOTATION = "sandbox.interlock.dev"
 
-_UNITS = {"": 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
+_UNITS = {"": 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_UNITS |= {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
 
 
 class Outcome(StrEnum):
@@ -102,7 +103,10 @@ def natural(pod: Json, container: Json) -> Fate:
 
 
 def _memory_limit(container: Json) -> float:
-    # The API server has put the quantity in canonical form. A unit that is not listed is far above the need.
-    limit = container.get("resources", {}).get("limits", {}).get("memory", "")
-    match = re.fullmatch(r"(\d+(?:e\d+)?)(\w*)", limit)
+    return size(container.get("resources", {}).get("limits", {}).get("memory", ""))
+
+
+def size(quantity: str) -> float:
+    # The API server has put the quantity in canonical form. A unit that is not listed is far above any need.
+    match = re.fullmatch(r"(\d+(?:e\d+)?)(\w*)", quantity)
     return float(match[1]) * _UNITS[match[2]] if match and match[2] in _UNITS else float("inf")

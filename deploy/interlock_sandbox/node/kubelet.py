@@ -39,6 +39,7 @@ class Kubelet:
             self._follow("/api/v1/nodes", {}, self._see_node),
             self._follow("/api/v1/pods", {"fieldSelector": "spec.nodeName!="}, self._see_pod),
             self._follow("/apis/autoscaling/v2/horizontalpodautoscalers", {}, self._see_autoscaler),
+            self._follow("/api/v1/persistentvolumeclaims", {}, self._see_claim),
             *(self._work(queue) for queue in self._queues),
         )
 
@@ -112,6 +113,14 @@ class Kubelet:
             await self._call("PATCH", path, {"spec": {"replicas": bounded}})
         own = f"/apis/autoscaling/v2/{within}/horizontalpodautoscalers/{meta['name']}/status"
         await self._call("PATCH", own, {"status": {"currentReplicas": bounded, "desiredReplicas": bounded}})
+
+    async def _see_claim(self, claim: Json, gone: bool) -> None:
+        """What a storage driver does: grow the volume of a bound claim that asks for more."""
+        meta, asked = claim["metadata"], claim["spec"]["resources"]["requests"]["storage"]
+        held = claim["status"].get("capacity", {}).get("storage")
+        if not gone and held and fate.size(asked) > fate.size(held):
+            path = f"/api/v1/namespaces/{meta['namespace']}/persistentvolumeclaims/{meta['name']}/status"
+            await self._call("PATCH", path, {"status": {"capacity": {"storage": asked}}})
 
     def _enqueue(self, pod_uid: str) -> None:
         self._queues[hash(pod_uid) % _WORKERS].put_nowait(pod_uid)

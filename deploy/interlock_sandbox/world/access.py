@@ -29,12 +29,13 @@ _GRANTS = {
         "kustomize.toolkit.fluxcd.io": "kustomizations",
     },
     "patch": {
-        "": "nodes",
+        "": "nodes persistentvolumeclaims resourcequotas services",
         "apps": "daemonsets deployments statefulsets",
         "autoscaling": "horizontalpodautoscalers",
         "batch": "cronjobs cronjobs/status jobs",
     },
     "create": {"": "pods/eviction", "batch": "jobs"},
+    "delete": {"batch": "jobs"},
 }
 
 

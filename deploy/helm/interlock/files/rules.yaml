@@ -36,6 +36,9 @@ namespaced:
     verbs: [get, list, watch]
   write:
   - apiGroups: ['']
+    resources: [persistentvolumeclaims, resourcequotas, services]
+    verbs: [patch]
+  - apiGroups: ['']
     resources: [pods/eviction]
     verbs: [create]
   - apiGroups: [apps]
@@ -49,7 +52,7 @@ namespaced:
     verbs: [patch]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [create, patch]
+    verbs: [create, delete, patch]
 cluster:
   read:
   - apiGroups: ['']

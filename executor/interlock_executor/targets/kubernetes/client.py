@@ -164,6 +164,16 @@ class Cluster:
         body = {"apiVersion": RESOURCES[kind].api_version, "kind": kind} | body
         return await self._write("POST", Call("create", kind, namespace), body, "application/json", dry_run)
 
+    async def delete(self, kind: str, namespace: str, name: str, uid: str, *, dry_run: bool = False) -> None:
+        """With what it owns. Raises Conflict if the name is now another object's."""
+        options = {
+            "preconditions": {"uid": uid},
+            "propagationPolicy": "Background",  # by default, a Job's pods would go on running
+            "dryRun": ["All"] if dry_run else [],  # the server ignores the query if there is a body
+        }
+        call = Call("delete", kind, namespace, name)
+        await self._write("DELETE", call, options, "application/json", dry_run)
+
     async def evict(self, namespace: str, pod: str, uid: str, *, dry_run: bool = False) -> None:
         """Raises Conflict if the name is now another pod's, and Disruptive if a budget forbids it."""
         eviction = {

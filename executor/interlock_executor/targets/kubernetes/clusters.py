@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from interlock_contracts.actions.inventory import Inventory
 from interlock_executor.targets.environments import Environments, EnvironmentSettings
 from interlock_executor.targets.kubernetes.client import Cluster
+from interlock_executor.targets.kubernetes.errors import Forbidden
 from interlock_executor.targets.kubernetes.find import find_objects
 from interlock_executor.targets.kubernetes.follow import Follower, follow
 from interlock_executor.targets.kubernetes.index import Index
@@ -34,10 +35,10 @@ class Clusters(Connector):
         environments: Mapping[str, EnvironmentSettings] | None = None,
     ) -> None:
         self.indexes = Indexes({name: Index(Cluster(name, each)) for name, each in settings.items()})
-        self._environments = Environments(environments or {}, [])
+        self.environments = Environments(environments or {}, [])
 
     async def find(self, text: str) -> Inventory:
-        return await find_objects(self.indexes, self._environments, text)
+        return await find_objects(self.indexes, self.environments, text)
 
     async def run(self) -> None:
         try:
@@ -61,6 +62,14 @@ class Clusters(Connector):
         """The one live object of that name among these kinds, in the named cluster or in any."""
         index, entry = await locate(self.indexes.among(cluster), [kinds], namespace, name)
         return index.cluster, await index.cluster.get(entry.kind, entry.namespace, name)
+
+    async def holding(self, cluster: str | None, namespace: str) -> Cluster:
+        """The one cluster that has this namespace."""
+        try:
+            index, _ = await locate(self.indexes.among(cluster), [["Namespace"]], None, namespace)
+        except Forbidden:  # An account may work in namespaces that it cannot list.
+            return self.pick(cluster)
+        return index.cluster
 
     async def workload(
         self, cluster: str | None, kind: str | None, namespace: str, name: str

@@ -91,26 +91,29 @@ class _Chosen:
             if self.count(name) > room:
                 self.cut = True
                 continue
-            group = [self._found(index, entry) for index in self._indexes for entry in index.named(name)]
+            group = [
+                found_of(index, entry, self._survey) for index in self._indexes for entry in index.named(name)
+            ]
             group.sort(key=lambda found: (NAMED.index(found.kind), found.cluster, found.namespace or ""))
             self.by_name[name] = group
             room -= len(group)
 
-    def _found(self, index: Index, entry: Entry) -> Found:
-        owner = entry.owner
-        if entry.owner_kind == "Job" and owner:
-            jobs = (j for j in index.named(owner) if (j.kind, j.namespace) == ("Job", entry.namespace))
-            owner = next((job.owner for job in jobs if job.owner), owner)
-        return Found(
-            cluster=index.cluster.name,
-            kind=entry.kind,
-            namespace=entry.namespace,
-            name=entry.name,
-            owner=owner,
-            containers=list(entry.containers),
-            autoscaled=bool(index.owned("HorizontalPodAutoscaler", entry)),
-            environments=self._survey.of(index.cluster.name, entry.home),
-            labels=list(entry.labels),
-            images=list(entry.images),
-            default_container=entry.default_container,
-        )
+
+def found_of(index: Index, entry: Entry, survey: Survey) -> Found:
+    owner = entry.owner
+    if entry.owner_kind == "Job" and owner:
+        jobs = (j for j in index.named(owner) if (j.kind, j.namespace) == ("Job", entry.namespace))
+        owner = next((job.owner for job in jobs if job.owner), owner)
+    return Found(
+        cluster=index.cluster.name,
+        kind=entry.kind,
+        namespace=entry.namespace,
+        name=entry.name,
+        owner=owner,
+        containers=list(entry.containers),
+        autoscaled=bool(index.owned("HorizontalPodAutoscaler", entry)),
+        environments=survey.of(index.cluster.name, entry.home),
+        labels=list(entry.labels),
+        images=list(entry.images),
+        default_container=entry.default_container,
+    )

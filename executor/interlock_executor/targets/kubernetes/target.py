@@ -1,16 +1,22 @@
 """Kubernetes, as the executor registers it."""
 
-from interlock_executor.targets.kubernetes import doctor, withholding
+from interlock_executor.targets.kubernetes import candidates, doctor, withholding
 from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.policy import POLICY
 from interlock_executor.targets.kubernetes.reads import READERS
 from interlock_executor.targets.kubernetes.settings import ClusterSettings
+from interlock_executor.targets.kubernetes.writes.claims import Expand
 from interlock_executor.targets.kubernetes.writes.containers import Resize, SetTag
 from interlock_executor.targets.kubernetes.writes.cronjobs import Resume, Suspend
 from interlock_executor.targets.kubernetes.writes.drain import Drain
+from interlock_executor.targets.kubernetes.writes.failed_pods import CleanPods
+from interlock_executor.targets.kubernetes.writes.job_deletion import DeleteJob
 from interlock_executor.targets.kubernetes.writes.jobs import RunJob
 from interlock_executor.targets.kubernetes.writes.nodes import Cordon, Uncordon
 from interlock_executor.targets.kubernetes.writes.pods import DeletePod
+from interlock_executor.targets.kubernetes.writes.probes import AdjustProbe
+from interlock_executor.targets.kubernetes.writes.quotas import SetAmounts
+from interlock_executor.targets.kubernetes.writes.services import Reselect
 from interlock_executor.targets.kubernetes.writes.workloads import Restart, SetBounds, SetReplicas
 from interlock_executor.targets.target import ConfigSection, Target
 
@@ -19,7 +25,7 @@ KUBERNETES = Target[Clusters](
     config=ConfigSection("clusters", ClusterSettings, "a cluster"),
     connect=lambda settings, context: Clusters(settings, context.environments),
     policy=POLICY,
-    readers=READERS,
+    readers=[*READERS, candidates.READER],
     handlers=[
         Restart,
         SetReplicas,
@@ -33,6 +39,12 @@ KUBERNETES = Target[Clusters](
         RunJob,
         Suspend,
         Resume,
+        AdjustProbe,
+        Reselect,
+        SetAmounts,
+        Expand,
+        DeleteJob,
+        CleanPods,
     ],
     doctor=doctor.examine,
     withhold_names=withholding.inventory,

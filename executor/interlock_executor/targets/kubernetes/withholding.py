@@ -1,5 +1,6 @@
 """What each read of a cluster touches, and how denied namespaces are left out of its result."""
 
+from interlock_contracts.actions.candidates import Candidates
 from interlock_contracts.actions.inventory import Environment, Found, Inventory
 from interlock_contracts.actions.kubernetes import (
     ClusterInfo,
@@ -67,6 +68,11 @@ def cluster_info(result: ClusterInfo, access: ReadAccess) -> ClusterInfo:
     ]
     total = result.total_namespaces - len(result.namespaces) + len(names)
     return result.model_copy(update={"namespaces": names, "total_namespaces": total})
+
+
+def candidates(result: Candidates, access: ReadAccess) -> Candidates:
+    objects = [found for found in result.objects if _allows(access, found.cluster, found)]
+    return Candidates(objects=objects, cut=result.cut or len(objects) < len(result.objects))
 
 
 def inventory(result: Inventory, access: ReadAccess) -> Inventory:

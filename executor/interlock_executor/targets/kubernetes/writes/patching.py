@@ -9,9 +9,10 @@ from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, timedelta
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from interlock_contracts.actions.base import Write
+from interlock_contracts.actions.kubernetes import OnObject
 from interlock_contracts.markdown import code
 from interlock_contracts.messages import ActionRequest
 from interlock_contracts.values import JsonObject
@@ -33,6 +34,8 @@ from interlock_executor.targets.kubernetes.writes.base import (
     without_dry_run,
 )
 from interlock_executor.targets.kubernetes.writes.owners import owner_of
+
+N = TypeVar("N", bound=OnObject)
 
 CONFLICTS = 10  # each is a status update between our read and our patch
 NOTHING_CHANGES = "This changes nothing: it is so already."
@@ -214,6 +217,19 @@ class PatchHandler(ClusterHandler[K]):
             sets = cluster.each("ReplicaSet", obj["metadata"]["namespace"], labels=obj["spec"]["selector"])
             bearers += [each async for each in sets]
         return any(annotations(each).get(MARKER) == str(action.id) for each in bearers)
+
+
+class ObjectHandler(PatchHandler[N]):
+    """Patches the object that the arguments name."""
+
+    kind: ClassVar[str]
+
+    async def resolve(self, args: N) -> N:
+        cluster, _ = await self.clusters.locate(args.cluster, [self.kind], args.namespace, args.name)
+        return args.model_copy(update={"cluster": cluster.name})
+
+    async def fetch(self, cluster: Cluster, args: N) -> Object:
+        return await cluster.get(self.kind, args.namespace, args.name)
 
 
 def _address(obj: Object) -> tuple[str, str | None, str]:

@@ -67,6 +67,51 @@ def make_node(cluster, name, **spec):
     return cluster.create({"kind": "Node", "metadata": {"name": name}, "spec": spec, "status": status})
 
 
+def make_service(cluster, namespace, name, selector, target=8080):
+    spec = {"selector": selector, "ports": [{"port": 80, "targetPort": target}]}
+    cluster.create({"kind": "Service", "metadata": {"namespace": namespace, "name": name}, "spec": spec})
+
+
+def make_quota(cluster, namespace, name, hard):
+    metadata = {"namespace": namespace, "name": name}
+    cluster.create({"kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}})
+    eventually(lambda: cluster.get("ResourceQuota", namespace, name)["status"].get("used"))
+
+
+def make_claim(cluster, namespace, name, *, expandable=True, **metadata):
+    """Of 10Gi, and bound to a volume of a class of its own."""
+    own = {"metadata": {"name": f"{namespace}-{name}"}}
+    shared = {"storageClassName": own["metadata"]["name"], "accessModes": ["ReadWriteOnce"]}
+    volume = {"capacity": {"storage": "10Gi"}, "csi": {"driver": "disks.example", "volumeHandle": name}}
+    claim = {"resources": {"requests": {"storage": "10Gi"}}}
+    metadata |= {"namespace": namespace, "name": name}
+    cluster.create(
+        {"kind": "StorageClass", **own, "provisioner": "disks.example", "allowVolumeExpansion": expandable}
+    )
+    cluster.create({"kind": "PersistentVolume", **own, "spec": shared | volume})
+    eventually(
+        lambda: (
+            cluster.get("PersistentVolume", None, own["metadata"]["name"])["status"]["phase"] == "Available"
+        )
+    )
+    cluster.create({"kind": "PersistentVolumeClaim", "metadata": metadata, "spec": shared | claim})
+    eventually(lambda: cluster.get("PersistentVolumeClaim", namespace, name)["status"]["phase"] == "Bound")
+
+
+def make_job(cluster, namespace, name, **metadata):
+    """One that never ends."""
+    spec = {"template": pod_template(name, script={"state": "running"}, restartPolicy="Never")}
+    cluster.create(
+        {"kind": "Job", "metadata": {"namespace": namespace, "name": name, **metadata}, "spec": spec}
+    )
+    eventually(lambda: cluster.get("Job", namespace, name)["status"].get("ready"))
+
+
+def make_evicted_pod(cluster, namespace, name):
+    cluster.make_pod(namespace, name)
+    cluster.patch("Pod", namespace, f"{name}/status", {"status": {"phase": "Failed", "reason": "Evicted"}})
+
+
 def on_object(cluster, kind, namespace, name, status, **fields):
     def trace():
         found = cluster.get(kind, namespace, name)
@@ -79,7 +124,8 @@ def on_object(cluster, kind, namespace, name, status, **fields):
 
 
 def on_deployment(cluster, namespace, look, after, move_basis, **args):
-    cluster.make("Deployment", namespace, "app", 2, container={"resources": {"limits": {"memory": "64Mi"}}})
+    container = {"resources": {"limits": {"memory": "64Mi"}}, "readinessProbe": {"httpGet": {"port": 8080}}}
+    cluster.make("Deployment", namespace, "app", 2, container=container)
     args |= {"namespace": namespace, "name": "app"}
     fields = {"args": args, "look": look, "after": after, "move_basis": move_basis}
     return on_object(
@@ -234,6 +280,105 @@ def node(name, cluster, redis, namespace):
         made.after = lambda found: found and not cluster.pods(namespace, "app")
         made.move_basis = lambda: (cluster.delete(*address), make_node(cluster, namespace))
     return made
+
+
+@case("k8s.set_probe")
+def set_probe(_, cluster, redis, namespace):
+    def look():
+        probe = cluster.container(namespace, "app")["readinessProbe"]
+        return probe["httpGet"]["path"], probe.get("initialDelaySeconds")
+
+    return on_deployment(
+        cluster,
+        namespace,
+        look=look,
+        after=lambda found: found == ("/up", 20),
+        move_basis=lambda: cluster.set_container(namespace, "app", readinessProbe={"initialDelaySeconds": 5}),
+        probe="readiness",
+        path="/up",
+        initial_delay_seconds=20,
+    )
+
+
+@case("k8s.set_selector")
+def set_selector(_, cluster, redis, namespace):
+    cluster.make("Deployment", namespace, "green")
+    make_service(cluster, namespace, "app", {"app": "blue", "tier": "web"})
+    service = ("Service", namespace, "app")
+    return on_object(
+        cluster,
+        *service,
+        {"conditions": []},
+        args={"namespace": namespace, "name": "app", "selector": {"app": "green"}},
+        look=lambda: cluster.get(*service)["spec"]["selector"],
+        after=lambda selector: selector == {"app": "green"},
+        move_basis=lambda: cluster.patch(*service, {"spec": {"selector": {"tier": None}}}),
+    )
+
+
+@case("k8s.set_quota")
+def set_quota(_, cluster, redis, namespace):
+    make_quota(cluster, namespace, "app", {"limits.memory": "1Gi", "pods": "10"})
+    quota = ("ResourceQuota", namespace, "app")
+    return on_object(
+        cluster,
+        *quota,
+        {"used": {"pods": "1"}},
+        args={"namespace": namespace, "name": "app", "hard": {"limits.memory": "1.5Gi", "services": 3}},
+        look=lambda: cluster.get(*quota)["spec"]["hard"],
+        after=lambda hard: hard == {"limits.memory": "1536Mi", "pods": "10", "services": "3"},
+        move_basis=lambda: cluster.patch(*quota, {"spec": {"hard": {"services": "9"}}}),  # shown as absent
+    )
+
+
+@case("k8s.resize_volume")
+def resize_volume(_, cluster, redis, namespace):
+    make_claim(cluster, namespace, "app")
+    claim = ("PersistentVolumeClaim", namespace, "app")
+    return on_object(
+        cluster,
+        *claim,
+        {"conditions": []},
+        args={"namespace": namespace, "name": "app", "size": "20Gi"},
+        look=lambda: cluster.get(*claim)["spec"]["resources"]["requests"]["storage"],
+        after=lambda size: size == "20Gi",
+        move_basis=lambda: cluster.patch(*claim, {"spec": {"resources": {"requests": {"storage": "15Gi"}}}}),
+    )
+
+
+@case("k8s.delete_job")
+def delete_job(_, cluster, redis, namespace):
+    make_job(cluster, namespace, "app")
+
+    def look():
+        return [job["metadata"]["uid"] for job in cluster.list("Job", namespace)]
+
+    return Case(
+        args={"namespace": namespace, "name": "app"},
+        look=look,
+        after=lambda jobs: not jobs and not cluster.pods(namespace, "app"),
+        trace=look,
+        move_basis=lambda: (cluster.delete("Job", namespace, "app"), make_job(cluster, namespace, "app")),
+        move_status=lambda: cluster.patch("Job", namespace, "app", {"metadata": {"labels": {"seen": "yes"}}}),
+    )
+
+
+@case("k8s.clean_pods")
+def clean_pods(_, cluster, redis, namespace):
+    cluster.make_pod(namespace, "well")
+    make_evicted_pod(cluster, namespace, "app")
+
+    def look():
+        return [pod["metadata"]["name"] for pod in cluster.list("Pod", namespace)]
+
+    return Case(
+        args={"namespace": namespace},
+        look=look,
+        after=lambda names: names == ["well"],
+        trace=look,
+        move_basis=lambda: (cluster.delete("Pod", namespace, "app"), cluster.make_pod(namespace, "app")),
+        move_status=lambda: cluster.patch("Pod", namespace, "app/status", {"status": {"message": "hello"}}),
+    )
 
 
 @case("redis.delete", "redis.delete_matching", "redis.expire")

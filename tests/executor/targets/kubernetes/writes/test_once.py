@@ -12,6 +12,8 @@ from tests.executor.targets.kubernetes.writes.cases import CASES, IMAGE
 from tests.executor.targets.kubernetes.writes.driver import driving
 
 ON_KUBERNETES = [name for name in CASES if not name.startswith("redis.")]
+# These leave no marker by which a loser of a race could tell who won.
+DELETIONS = ("k8s.delete_pod", "k8s.delete_job", "k8s.clean_pods")
 
 
 @pytest.fixture
@@ -72,8 +74,7 @@ async def test_racing_and_repeated_requests_land_once_with_the_declared_permissi
 
         write.action = None
         outcomes = await asyncio.gather(*(write.apply() for _ in range(3)), return_exceptions=True)
-        # An eviction has no marker by which a loser of the race could tell who won.
-        assert all(each is write or (name == "k8s.delete_pod" and type(each) is Stale) for each in outcomes)
+        assert all(each is write or (name in DELETIONS and type(each) is Stale) for each in outcomes)
         assert await write.landed() is Landed.YES
         assert (await write.health()).state == "healthy"
         if name == "k8s.run_job":  # Its history limit of 0 removes the Job once its end is noted.
@@ -82,7 +83,7 @@ async def test_racing_and_repeated_requests_land_once_with_the_declared_permissi
             eventually(lambda: case.after(case.look()))
 
         once = case.trace()
-        await asyncio.gather(write.apply(), return_exceptions=name == "k8s.delete_pod")
+        await asyncio.gather(write.apply(), return_exceptions=name in DELETIONS)
         assert case.trace() == once
 
 
@@ -96,7 +97,7 @@ async def test_a_read_only_account_previews_and_names_what_it_lacks(
         write = await limited.plan(name, **case.args)
         assert write.preview.changes
         assert "no server-side dry-run" in write.warnings
-        assert "`patch` on" in write.warnings or "`create` on" in write.warnings
+        assert any(f"`{verb}` on" in write.warnings for verb in ("patch", "create", "delete"))
         with pytest.raises(Forbidden):
             await write.apply()
 
