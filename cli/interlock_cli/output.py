@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _NEEDS_A_PERSON = 3
-_COLOURS = {"resolved": "green", "previewed": "cyan", "escalated": "red"}
+_COLOURS = {"resolved": "green", "scheduled": "cyan", "previewed": "cyan", "escalated": "red"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -72,6 +72,8 @@ def print_ticket(ticket: dict[str, Any]) -> None:
             typer.echo(f"To confirm {action['name']}: interlock confirm {action['id']}")
         elif action["waits_for"] == "approver":
             typer.echo(f"To approve {action['name']}: interlock approve {action['id']}")
+    if ticket["waits_for"] == "approver" and sum(bool(a["waits_for"]) for a in ticket["actions"]) > 1:
+        typer.echo(f"To approve all of them: interlock approve-plan {ticket['id']}")
 
 
 def report(ticket: dict[str, Any], as_json: bool) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from pydantic import Field
 
+from interlock_contracts.timing import Timed
 from interlock_contracts.values import MAX_PLAN, JsonObject, Value
 
 MAX_MESSAGE_BYTES = 4 * 2**20
@@ -27,6 +28,7 @@ class Post(Value):
     subject: str = ""
     body: str
     answered: bool = False  # False in `Turn.thread` means that a newer post superseded its turn
+    at: datetime | None = None  # when it arrived: "in an hour" counts from here
 
 
 class AgentSettings(Value):
@@ -38,7 +40,7 @@ class AgentSettings(Value):
 AGENTS = ("classifier", "k8s", "redis", "release", "incident")
 
 
-class ActionRequest(Value):
+class ActionRequest(Timed):
     id: UUID = Field(default_factory=uuid4)
     name: Label
     args: JsonObject = {}
@@ -46,7 +48,7 @@ class ActionRequest(Value):
     assumes: JsonObject = {}
 
 
-class TicketAction(Value):
+class TicketAction(Timed):
     """A write that the ticket already holds, whatever became of it."""
 
     id: UUID
@@ -66,12 +68,13 @@ class Turn(Message):
     deadline: datetime
     post: Post
     thread: list[Post] = []  # oldest first, without `post`
-    waiting: list[ActionRequest] = []  # the ticket's writes that have not started
+    waiting: list[ActionRequest] = []  # the ticket's writes that have not started, without reverts
     actions: list[TicketAction] = []  # the ticket's latest writes, oldest first
     dialog_stack: list[str] = []
     pending_request: JsonObject | None = None
     agents: dict[str, AgentSettings] = {}
     threshold: float = 0.7
+    timezone: str = "UTC"  # of a time that names no zone
 
 
 class ReadRequest(Message):

@@ -4,7 +4,7 @@ LOCK TABLE tickets IN EXCLUSIVE MODE; -- first, as an executor's save does, or t
 
 WITH ended_actions AS (
     UPDATE actions SET status = 'skipped', reason = 'The sandbox was reset.', due_at = NULL, confirmable = false
-    WHERE status IN ('awaiting_approval', 'queued', 'running', 'in_doubt') RETURNING ticket_id
+    WHERE status IN ('awaiting_approval', 'scheduled', 'queued', 'running', 'in_doubt') RETURNING ticket_id
 ), ended_turns AS (
     UPDATE turns SET status = 'cancelled', reply = 'The sandbox was reset.', due_at = NULL
     WHERE status = 'open' RETURNING ticket_id

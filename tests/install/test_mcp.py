@@ -1,6 +1,7 @@
 """`interlock mcp` as a coding agent meets it: the SDK's client, over stdio."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 from mcp import Client, StdioServerParameters
 
@@ -56,6 +57,14 @@ async def test_an_agent_gets_preview_policy_approval_and_audit(world):
         done = await client.call_tool("ticket_status", ticket)
         assert not done.is_error and done.structured_content["actions"][0]["status"] == "succeeded"
         assert world.cluster.replicas("payments", "checkout") == 7
+
+        start = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
+        timed = (await client.call_tool("k8s_restart", CHECKOUT | {"run_at": start})).structured_content
+        assert datetime.fromisoformat(timed["actions"][0]["run_at"]) == datetime.fromisoformat(start)
+        assert ["revert_at" in tools[n].input_schema["properties"] for n in ("k8s_scale", "k8s_restart")] == [
+            True,
+            False,
+        ]
 
 
 async def test_mistakes_come_back_as_errors_that_say_why(world):

@@ -7,7 +7,8 @@ import typer
 
 from interlock_cli.client import connect
 from interlock_cli.options import TicketId
-from interlock_cli.output import AsJson, print_json, print_ticket, report
+from interlock_cli.output import AsJson, print_json, print_ticket, printable, report
+from interlock_contracts.markdown import counted
 
 app = typer.Typer()
 
@@ -23,6 +24,37 @@ def approve(action_id: ActionId, as_json: AsJson = False) -> None:
     """Approve a write as it was previewed, and print what became of it."""
     client = connect("approver")
     report(client.settled(client.call("POST", f"/actions/{action_id}/approve")["id"]), as_json)
+
+
+@app.command(rich_help_panel="Approvals")
+def approve_plan(
+    ticket_id: TicketId,
+    action_ids: Annotated[
+        list[UUID] | None,
+        typer.Argument(help="The writes that you saw waiting. Default: show them, and ask."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve all the writes that wait on a ticket, or none of them."""
+    client = connect("approver")
+    shown = [str(action_id) for action_id in action_ids or []]
+    if not shown:
+        waiting = [a for a in client.settled(str(ticket_id), 0)["actions"] if a["waits_for"]]
+        for action in waiting:
+            for line in (action["preview"]["summary"], *action["preview"]["warnings"]):
+                typer.echo(printable(line), err=True)
+            for change in action["preview"]["changes"]:
+                typer.echo(printable("  {path}: {before} → {after}".format_map(change)), err=True)
+        if shown := [action["id"] for action in waiting]:
+            typer.confirm(f"Approve {counted(len(shown), 'write')}?", abort=True, err=True)
+    client.call("POST", f"/tickets/{ticket_id}/approve", {"actions": shown})
+    report(client.settled(str(ticket_id)), as_json)
+
+
+@app.command(rich_help_panel="Tickets")
+def retry(action_id: ActionId, as_json: AsJson = False) -> None:
+    """Preview a stale or expired write again, with the steps after it. It then waits for approval."""
+    report(connect().call("POST", f"/actions/{action_id}/retry"), as_json)
 
 
 @app.command(rich_help_panel="Tickets")

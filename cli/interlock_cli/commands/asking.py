@@ -11,7 +11,7 @@ from interlock_cli.output import AsJson, report
 
 app = typer.Typer()
 
-
+_TIME = "such as 2030-01-07T02:00+01:00."
 Wait = Annotated[float, typer.Option(min=0, max=300, help="Seconds to wait for the answer.")]
 
 
@@ -34,9 +34,15 @@ def do(
         list[str] | None,
         typer.Argument(help="NAME=VALUE. Repeat keys=KEY, or variables=NAME=VALUE, for each one."),
     ] = None,
+    run_at: Annotated[str | None, typer.Option(metavar="TIME", help=f"When it starts, {_TIME}")] = None,
+    revert_at: Annotated[str | None, typer.Option(metavar="TIME", help=f"When it is undone, {_TIME}")] = None,
+    thread: Thread = None,
     wait: Wait = 120,
     as_json: AsJson = False,
 ) -> None:
     """Ask for one write without the brain. Policy, preview and audit are the same."""
     request = {"name": action.strip().lower(), "args": parse_arguments(arguments or [])}
-    report(connect().file(wait, actions=[request]), as_json)
+    request |= {
+        name: at.strip() for name, at in (("run_at", run_at), ("revert_at", revert_at)) if at is not None
+    }
+    report(connect().file(wait, actions=[request], thread=thread), as_json)

@@ -16,7 +16,7 @@ from interlock_cli.output import AsJson, console, fail, print_json, print_table,
 
 app = typer.Typer()
 
-_STATUSES = ["working", "awaiting_approval", "escalated", "needs_info", "previewed", "resolved"]
+_STATUSES = ["working", "awaiting_approval", "escalated", "needs_info", "scheduled", "previewed", "resolved"]
 _PAGES = ["inbox", "scorecard", "dead-letters", "audit", "releases", "settings"]
 
 

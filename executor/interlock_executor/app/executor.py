@@ -25,6 +25,7 @@ from interlock_executor.pipeline.operations import Operations
 from interlock_executor.pipeline.outbox import Outbox
 from interlock_executor.pipeline.planning import Planner
 from interlock_executor.pipeline.reads import Reads
+from interlock_executor.pipeline.scheduling import Scheduler
 from interlock_executor.pipeline.sweeper import Sweeper
 from interlock_executor.pipeline.throttle import Throttle
 from interlock_executor.pipeline.tickets import Tickets
@@ -57,7 +58,7 @@ class Executor:
         self.readiness = Readiness(database, broker, targets)
 
         # The store, and the one way to change a ticket.
-        store, outbox = TicketStore(database), Outbox(broker, tasks)
+        store, outbox = TicketStore(database), Outbox(broker, tasks, settings.timezone.key)
         write_back = settings.sources.services()
         self.audit = AuditLog(database)
         self.tokens = Tokens(database)
@@ -69,8 +70,9 @@ class Executor:
         self.intake = Intake(tickets, throttle)
         self.webhooks = Webhooks(settings, database, tickets, self.intake)
         self.reads = Reads(database, self.audit, targets, policy)
-        planner = Planner(database, targets.handlers, policy)
+        planner = Planner(database, targets.handlers, policy, settings.timezone.key)
         decider = Decider(tickets, self.audit, planner)
+        scheduler = Scheduler(tickets, planner)
         applier = Applier(database, tickets, targets.handlers, policy)
         verifier = Verifier(tickets, targets.handlers)
         self._sender = NoteSender(tickets, write_back | settings.notices.services(), settings.public_url)
@@ -84,7 +86,9 @@ class Executor:
         consumers = Consumers(
             database, broker, outbox, tasks, throttle, tickets, self.reads, decider, applier
         )
-        sweeper = Sweeper(database, broker, tasks, throttle, tickets, applier, verifier, self._sender)
+        sweeper = Sweeper(
+            database, broker, tasks, throttle, tickets, scheduler, applier, verifier, self._sender
+        )
         # Each loop's step, and the seconds to pause after a step that failed or found nothing more to do.
         self._loops: dict[str, tuple[Callable[[], Awaitable[bool | None]], float]] = {
             "broker": (partial(broker.serve, consumers.by_queue(), sweeper.after_reconnect), 1),

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, ClassVar, cast
+from zoneinfo import ZoneInfo
 
 import yaml
 from pydantic import Field, SecretStr, ValidationInfo, create_model, field_validator
@@ -71,6 +72,7 @@ class Settings(BaseSettings):
     public_url: str = "http://127.0.0.1:8080"
     requests_per_minute: int = Field(30_000, ge=1)  # tickets and reads by one identity, on one executor
 
+    timezone: ZoneInfo = ZoneInfo("UTC")  # for "tonight at 2"
     environments: dict[str, EnvironmentSettings] = {}  # without any, they are taken from names
     policy: Path | None = None
     people: dict[str, Person] = {}

@@ -18,6 +18,10 @@ Entry = TypeVar("Entry", Read[Any, Any], Write[Any])
 
 def write_arguments(request: ActionRequest) -> Arguments:
     arguments = _arguments(request, "write", askable_writes())
+    if request.revert_at and not askable_writes()[request.name].undo:
+        raise Invalid(f"{request.name} has no undo, so it cannot have an end. Leave out `revert_at`.")
+    if request.run_at and request.revert_at and request.revert_at <= request.run_at:
+        raise Invalid("`revert_at` must be later than `run_at`.")
     # They are stored, shown and audited as they are.
     for name, value in arguments.named_values().items():
         if reason := why_hidden(name, value):

@@ -32,7 +32,11 @@ def add_notices(settings: NoticeSettings, ticket: Ticket) -> None:
         and (f"action.{action.status}", action.id) in happened
     ]
     turn = ticket.latest
-    if ("ticket.escalated", None) in happened:
+    # A timed write may go wrong days after its ticket escalated for something else.
+    missed = any(
+        a.run_at and a.in_trouble and (f"action.{a.status}", a.id) in happened for a in ticket.actions
+    )
+    if ("ticket.escalated", None) in happened or missed:
         about = about or [("escalation", None)]
     elif ("turn.decided", None) in happened and turn.role == "alert" and turn.reply:
         about.append(("diagnosis", None))

@@ -229,6 +229,10 @@ class Applier:
             action.rule = verdict.rule
         if verdict.effect == "deny":
             return _end_as(Status.DENIED, verdict.reason)
+        if (
+            verdict.effect == "dry_run" and action.run_at
+        ):  # Its requester counts on it, so a person must know.
+            return _end_as(Status.EXPIRED, f"It was due, and may not run. {verdict.reason}")
         if verdict.effect == "dry_run":
             return _end_as(Status.PREVIEWED, verdict.reason)
         if verdict.effect == "approve" and not action.approved_by:

@@ -5,12 +5,11 @@ from uuid import UUID
 from interlock_executor.domain.errors import WrongState
 from interlock_executor.domain.identity import Identity, Role
 from interlock_executor.domain.ledger import turn_lifecycle
-from interlock_executor.domain.ledger.action import Status
 from interlock_executor.domain.ledger.dead_letter import DeadLetter
-from interlock_executor.domain.ledger.plan import REPLAY_WAITS, Terms
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.pipeline.held_notes import expect_to_send
 from interlock_executor.pipeline.planning import Planner
+from interlock_executor.pipeline.retrying import plan_again
 from interlock_executor.pipeline.tickets import Tickets
 from interlock_executor.store import dead_letters
 from interlock_executor.store.database import Database
@@ -34,22 +33,14 @@ class DeadLetters:
             letter = _take(ticket, letter_id, person, "replayed")
             letter.replayed = True
             if letter.kind == "action":
-                await self._replay_action(ticket, letter)
+                assert letter.subject_id
+                await plan_again(self._planner, ticket, ticket.action(letter.subject_id))
             elif letter.kind == "note":
                 _replay_note(ticket, letter, person)
             else:
                 _replay_turn(ticket, letter)
 
         return await self._tickets.change(found.ticket_id, change)
-
-    async def _replay_action(self, ticket: Ticket, letter: DeadLetter) -> None:
-        assert letter.subject_id
-        action = ticket.action(letter.subject_id)
-        steps = [action, *(later for later in ticket.behind(action) if later.status is Status.SKIPPED)]
-        authors = turn_lifecycle.distinct([author for step in steps for author in step.authors])
-        undoes = [ticket.action(step.undoes) if step.undoes else None for step in steps]
-        terms = Terms(authors, ticket.mode, REPLAY_WAITS, undoes, action.id, action.post_id)
-        await self._planner.add(ticket, [step.request for step in steps], terms)
 
     async def discard(self, person: Identity, letter_id: UUID) -> None:
         person.require(Role.APPROVER)

@@ -131,7 +131,7 @@ def _objection(ticket: Ticket, turn: TurnRecord, decision: Decision) -> str | No
         return "It has no steps."
     if decision.undoes:
         return "It has both an undo and other writes. Ask for one at a time."
-    staying = [a for a in ticket.actions if a.status in WAITING and a.id not in decision.withdraws]
+    staying = [a for a in ticket.actions if a.withdrawable and a.id not in decision.withdraws]
     if decision.adds and len(staying) + len(decision.plan) > MAX_PLAN:
         return f"With the writes that wait, it has more than {MAX_PLAN} steps."
     try:
@@ -167,7 +167,9 @@ def _why_an_approver(turn: TurnRecord, decision: Decision, drawn_on: list[TurnRe
 def _plan_to_join(ticket: Ticket, turn: TurnRecord, follow_up: FollowUp) -> list[Action]:
     """The steps of the latest plan that waits: the author's own, if there is one."""
     staying = [action for action in ticket.actions if action not in follow_up.withdrawn]
-    waiting = [action for action in staying if action.status in WAITING]
+    # A step that joined a plan for tonight would wait until then too.
+    timed = {action.plan_id for action in staying if action.run_at}
+    waiting = [action for action in staying if action.status in WAITING and action.plan_id not in timed]
     own = [action for action in waiting if action.asked_by(turn.author)]
     return [action for last in (own or waiting)[-1:] for action in staying if action.plan_id == last.plan_id]
 

@@ -9,7 +9,7 @@ from interlock_contracts.markdown import code
 from interlock_executor.domain.errors import Forbidden, WrongState
 from interlock_executor.domain.handler import Handler
 from interlock_executor.domain.identity import Identity, Role
-from interlock_executor.domain.ledger import action_lifecycle, turn_lifecycle
+from interlock_executor.domain.ledger import action_lifecycle, reverts, turn_lifecycle
 from interlock_executor.domain.ledger.action import WAITING, Action, Status
 from interlock_executor.domain.ledger.approval import approve, expect_status, reject
 from interlock_executor.domain.ledger.confirmation import confirm
@@ -17,6 +17,7 @@ from interlock_executor.domain.ledger.plan import UNDO_WAITS, Terms
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.pipeline.applying import offer_undo
 from interlock_executor.pipeline.planning import Planner
+from interlock_executor.pipeline.retrying import plan_again
 from interlock_executor.pipeline.tickets import Tickets
 
 
@@ -89,6 +90,18 @@ class Operations:
 
         return await self._as_approver(person, action_id, change)
 
+    async def retry(self, person: Identity, action_id: UUID) -> Ticket:
+        person.require(Role.REQUESTER)
+
+        async def change(ticket: Ticket, action: Action) -> None:
+            if not action.answers_to(person):
+                raise Forbidden("Only its author or an approver can retry a write.")
+            expect_status(action, Status.STALE, Status.EXPIRED)
+            ticket.audit("action.retried", person.name, action)
+            await plan_again(self._planner, ticket, action)
+
+        return await self._tickets.change_action(action_id, change)
+
     async def cancel(self, person: Identity, ticket_id: UUID) -> Ticket:
         person.require(Role.REQUESTER)
 
@@ -99,6 +112,13 @@ class Operations:
             for action in ticket.actions:
                 if action.status is Status.RUNNING:
                     action.cancelled_by = person.name
+                elif action.status in WAITING and reverts.may_drop(
+                    person, action
+                ):  # Only reverts still wait.
+                    reason = "The ticket was cancelled, so the change stays until somebody takes it back."
+                    action_lifecycle.stop(ticket, action, Status.SKIPPED, reason, person.name)
+                elif action.status in WAITING:
+                    action.reason = reverts.KEPT
 
         return await self._tickets.change(ticket_id, change)
 
@@ -121,5 +141,5 @@ class Operations:
         ticket.audit(f"ticket.{verb}", person.name)
         turn_lifecycle.cancel(ticket, f"The ticket was {verb}.", person.name)
         for action in ticket.actions:
-            if action.status in WAITING:
+            if action.withdrawable:
                 action_lifecycle.stop(ticket, action, Status.SKIPPED, f"The ticket was {verb}.", person.name)

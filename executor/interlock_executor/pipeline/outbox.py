@@ -24,7 +24,8 @@ class TypedTurn(NamedTuple):
 
 
 class Outbox:
-    def __init__(self, broker: Broker, tasks: Tasks) -> None:
+    def __init__(self, broker: Broker, tasks: Tasks, timezone: str) -> None:
+        self._timezone = timezone
         self._broker = broker
         self._tasks = tasks
         self.typed_turns = asyncio.Queue[TypedTurn]()  # These need no brain, so they stay in this process.
@@ -40,7 +41,7 @@ class Outbox:
                 self._tasks.start(partial(self._send_turn, ticket, record))
 
     async def _send_turn(self, ticket: Ticket, turn: TurnRecord) -> None:
-        message = turn_lifecycle.for_brain(ticket, turn)
+        message = turn_lifecycle.for_brain(ticket, turn, self._timezone)
         await self._broker.send(topology.TURNS, message, turn.deadline - ticket.now, turn.traceparent)
 
     async def _send_action(self, ticket: Ticket, action: Action) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -22,6 +23,7 @@ from interlock_executor.domain.policy.verdict import Proposal, Verdict
 from interlock_executor.domain.policy.writes import decide
 from interlock_executor.domain.redaction import redact, redact_json
 from interlock_executor.pipeline.coalescer import Coalescer
+from interlock_executor.pipeline.timing import Timing
 from interlock_executor.store.database import Database, Session
 from interlock_executor.store.history import earlier_writes
 
@@ -31,10 +33,13 @@ class AssumptionChanged(Exception):
 
 
 class Planner:
-    def __init__(self, database: Database, handlers: Mapping[str, Handler[Any]], policy: PolicyFile) -> None:
+    def __init__(
+        self, database: Database, handlers: Mapping[str, Handler[Any]], policy: PolicyFile, timezone: str
+    ) -> None:
         self._database = database
         self._handlers = handlers
         self._policy = policy
+        self._timezone = timezone
         self._coalesce = Coalescer[tuple[JsonObject, Assessment | str]]()
 
     async def draft(self, ticket: Ticket, requests: list[ActionRequest], terms: Terms) -> list[Step]:
@@ -54,17 +59,25 @@ class Planner:
                 authors=terms.authors,
                 undoes=undone.id if undone else None,
                 replays=terms.replays,
+                # Steps run in order, so one without a time has that of the step before it.
+                run_at=request.run_at or (plan[-1].action.run_at if plan else None),
+                revert_at=request.revert_at,
+                timezone=self._timezone,
                 created_at=ticket.now,
             )
             verdict = None
-            if found := await self._preview(action, request):
+            if found := await self.preview(action, request):
                 if undone:
                     self._warn_of_later_work(action, undone)
                 before = [*terms.after, *(step.action for step in plan)]
                 verdict = await judge(
                     self._database, self._policy.current, ticket, action, found, terms.mode, before
                 )
-                action.rule = verdict.rule
+                timing = Timing(
+                    self._database, self._policy.current, self._handlers[action.name], ticket, action
+                )
+                verdict = await timing.judged(verdict, terms.mode, before)
+                action.rule = verdict.rule if verdict else None
                 warn_of_protections(self._policy.current, ticket, action, found)
             plan.append(Step(action, verdict))
         return plan
@@ -74,19 +87,24 @@ class Planner:
         enter(ticket, await self.draft(ticket, requests, terms), terms)
         ticket.closed_by = None
 
-    def _warn_of_later_work(self, undo: Action, undone: Action) -> None:
+    def later_work(self, undo: Action, undone: Action, now: datetime) -> str:
+        """What a previewed undo would overwrite that its write did not leave, if anything."""
         assert undo.assessment and undone.assessment
-        age = undo.created_at - (undone.started_at or undone.created_at)
-        if moved := self._handlers[undone.name].changed_since(undone.assessment, undo.assessment, age):
-            warning = (
-                f"The target has changed since the write that this undoes: {redact('; '.join(moved))}. "
+        age = now - (undone.started_at or undone.created_at)
+        return redact(
+            "; ".join(self._handlers[undone.name].changed_since(undone.assessment, undo.assessment, age))
+        )
+
+    def _warn_of_later_work(self, undo: Action, undone: Action) -> None:
+        if moved := self.later_work(undo, undone, undo.created_at):
+            undo.overwrites = True
+            undo.warn(
+                f"The target has changed since the write that this undoes: {moved}. "
                 "This undo overwrites that, so a second person must approve it."
             )
-            preview = undo.assessment.preview
-            preview = preview.model_copy(update={"warnings": [warning, *preview.warnings]})
-            undo.assessment, undo.overwrites = undo.assessment.model_copy(update={"preview": preview}), True
 
-    async def _preview(self, action: Action, request: ActionRequest) -> Assessment | None:
+    async def preview(self, action: Action, request: ActionRequest) -> Assessment | None:
+        """Gives the action its assessment, or else the reason why it has none."""
         action.args, found = await self._coalesce(request, partial(self._assess, request))
         if isinstance(found, str):
             action.reason = found
@@ -116,8 +134,7 @@ def warn_of_protections(policy: Policy, ticket: Ticket, action: Action, found: A
     proposal = Proposal(action.name, found.target, found.facts, action.authors, ticket.mode, ticket.now)
     reasons = (verdict.reason for verdict in protections(proposal, policy))
     if new := [reason for reason in reasons if reason not in preview.warnings]:
-        preview = preview.model_copy(update={"warnings": [*new, *preview.warnings]})
-        action.assessment = action.assessment.model_copy(update={"preview": preview})
+        action.warn(*new)
     return new
 
 
@@ -131,9 +148,10 @@ async def judge(
     before: list[Action],
 ) -> Verdict:
     """Ask the policy: when the action is planned, and again at its claim. `before` are its earlier steps."""
+    start = max(ticket.now, action.run_at or ticket.now)  # Freezes and cooldowns count as they will then.
 
     def proposed(name: str, assessment: Assessment) -> Proposal:
-        return Proposal(name, assessment.target, assessment.facts, action.authors, mode, ticket.now)
+        return Proposal(name, assessment.target, assessment.facts, action.authors, mode, start)
 
     steps = [proposed(step.name, step.assessment) for step in before if step.assessment]
     earlier = await earlier_writes(session, action)

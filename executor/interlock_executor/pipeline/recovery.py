@@ -15,6 +15,7 @@ from interlock_executor.store.database import Database
 from interlock_executor.store.tickets import TicketStore, retry_on_conflict
 
 _RECOVER = Identity(name="recover", role=Role.ADMIN)
+_PERHAPS_CANCELLED = "The database was restored, and this may have been cancelled after its backup was made."
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ def _doubt_what_is_open(ticket: Ticket) -> None:
     restored = "The database was restored, and this may have been done after its backup was made."
     # Last step first, or the first would skip those behind it, which are in doubt too.
     for action in reversed(ticket.actions):
+        if action.status is Status.SCHEDULED and action.is_revert:
+            continue  # It runs only if the target is still as its write left it.
+        if action.status is Status.SCHEDULED and action.run_at and action.run_at > ticket.now:
+            action_lifecycle.await_approval(ticket, action, _PERHAPS_CANCELLED)
+            continue
         if action.status in WAITING:
             action.started_at = None  # so that it may share its target with others in doubt
         if action.status in WAITING or action.status is Status.RUNNING:

@@ -1,4 +1,4 @@
-"""Resends, expires, recovers, verifies and posts whatever is due. Every executor runs one sweeper."""
+"""Resends, releases, expires, recovers, verifies and posts whatever is due. Every executor runs one."""
 
 import time
 from contextlib import suppress
@@ -15,6 +15,7 @@ from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.pipeline.applying import Applier
 from interlock_executor.pipeline.broker import Broker, BrokerDown
 from interlock_executor.pipeline.delivery import NoteSender
+from interlock_executor.pipeline.scheduling import Scheduler
 from interlock_executor.pipeline.throttle import BACKLOG, Throttle
 from interlock_executor.pipeline.tickets import Tickets
 from interlock_executor.pipeline.verifying import Verifier
@@ -33,6 +34,7 @@ class Sweeper:
     tasks: Tasks
     throttle: Throttle
     tickets: Tickets
+    scheduler: Scheduler
     applier: Applier
     verifier: Verifier
     sender: NoteSender
@@ -85,6 +87,8 @@ class Sweeper:
         try:
             if kind == "turn":
                 await self.tickets.change(ticket_id, _turn_is_due)
+            elif kind == "schedule":
+                await self.scheduler.release(ticket_id)
             elif kind == "note":
                 await self.sender.deliver(ticket_id, record_id)
             else:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from interlock_contracts.messages import ActionRequest, Label
+from interlock_contracts.timing import Timed
 from interlock_contracts.values import MAX_PLAN, JsonObject
 from interlock_executor.domain.identity import Identity
 from interlock_executor.domain.incoming import Incoming
@@ -18,7 +19,7 @@ Prose = Annotated[
 ]
 
 
-class TypedWrite(BaseModel):
+class TypedWrite(Timed):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     name: Label
@@ -51,8 +52,7 @@ class TicketRequest(BaseModel):
             author=author,
             body=self.body or "",
             subject=self.subject or "",
-            requests=[ActionRequest(name=write.name, args=write.args) for write in self.actions or []]
-            or None,
+            requests=[ActionRequest(**dict(write)) for write in self.actions or []] or None,
             thread=self.thread or None,
             delivery=delivery,
             raw=raw,

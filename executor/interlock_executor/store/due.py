@@ -8,6 +8,8 @@ from uuid import UUID
 from interlock_executor.store.database import Database
 
 _LIMIT = 200  # of each kind, in one call
+# Tickets whose scheduled writes are released in one call. Others must get through while thousands are due.
+_SCHEDULED_WHEN_IDLE, _SCHEDULED_WHEN_BUSY = 10, 1
 
 _DUE = """
     (SELECT 'turn' AS kind, id AS record_id, ticket_id FROM turns
@@ -18,9 +20,15 @@ _DUE = """
      ORDER BY due_at LIMIT %(limit)s)
     UNION ALL
     (SELECT 'action', id, ticket_id FROM actions
-     WHERE due_at <= now() AND id <> ALL(%(skip)s)
+     WHERE due_at <= now() AND id <> ALL(%(skip)s) AND status <> 'scheduled'
        AND (%(actions_idle)s OR deadline <= now() OR status <> 'queued')
      ORDER BY due_at LIMIT %(limit)s)
+    UNION ALL
+    (SELECT DISTINCT 'schedule', ticket_id, ticket_id FROM (
+         SELECT ticket_id FROM actions
+         WHERE due_at <= now() AND ticket_id <> ALL(%(skip)s) AND status = 'scheduled'
+         ORDER BY due_at LIMIT %(scheduled)s
+     ) AS first)
     UNION ALL
     (SELECT 'note', id, ticket_id FROM notes
      WHERE due_at <= now() AND id <> ALL(%(skip)s)
@@ -29,8 +37,8 @@ _DUE = """
 
 
 class Due(NamedTuple):
-    kind: Literal["turn", "action", "note"]
-    record_id: UUID
+    kind: Literal["turn", "action", "schedule", "note"]
+    record_id: UUID  # for a schedule, the ticket's
     ticket_id: UUID
 
 
@@ -55,6 +63,7 @@ async def find(
         "grace": grace,
         "reconnected_at": reconnected_at,
         "limit": _LIMIT,
+        "scheduled": _SCHEDULED_WHEN_IDLE if actions_idle else _SCHEDULED_WHEN_BUSY,
     }
     return [Due(**row) for row in await database.fetch(_DUE, parameters)]
 

@@ -1,6 +1,7 @@
 """The writes that came before one, as the policy and the claim need them."""
 
 from datetime import datetime
+from uuid import UUID
 
 from interlock_executor.domain.ledger.action import Action
 from interlock_executor.domain.policy.verdict import EarlierWrite
@@ -8,20 +9,23 @@ from interlock_executor.store.database import Database, Session
 
 
 async def earlier_writes(session: Database | Session, action: Action) -> list[EarlierWrite]:
-    """Of the last day: those on its target, those that went wrong, and all of the last hour."""
+    """Of the last day: those on its target, those that went wrong, and all of the last hour.
+
+    A revert is no repeat of the write that it ends, so that one is left out.
+    """
     rows = await session.fetch(
         """
         SELECT * FROM (
             SELECT name AS action, target_id, started_at, approved_by IS NULL AS unattended,
                    status IN ('failed', 'in_doubt') OR verified IS FALSE AS failed
             FROM actions
-            WHERE started_at > now() - interval '24 hours' AND id <> %(id)s
+            WHERE started_at > now() - interval '24 hours' AND id <> ALL(%(own)s)
               AND status IN ('running', 'succeeded', 'failed', 'in_doubt')
         ) AS started
         WHERE target_id = %(target)s OR failed OR started_at > now() - interval '1 hour'
         ORDER BY started_at DESC
         """,
-        {"id": action.id, "target": action.target_id},
+        {"own": [action.id, *([action.undoes] if action.is_revert else [])], "target": action.target_id},
     )
     return [EarlierWrite(**row) for row in rows]
 
@@ -50,3 +54,15 @@ async def must_wait(session: Session, action: Action, shared_fact: str | None, a
             },
         )
     )
+
+
+async def ticket_that_reverts(database: Database, action: Action) -> UUID | None:
+    """Another ticket, if one has scheduled a revert on this write's target."""
+    rows = await database.fetch(
+        """
+        SELECT ticket_id FROM actions
+        WHERE status = 'scheduled' AND undoes IS NOT NULL AND target_id = %s AND ticket_id <> %s LIMIT 1
+        """,
+        [action.target_id, action.ticket_id],
+    )
+    return rows[0]["ticket_id"] if rows else None

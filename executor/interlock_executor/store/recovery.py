@@ -8,7 +8,8 @@ from interlock_executor.store.database import Database, Session
 async def tickets_with_open_work(database: Database) -> list[UUID]:
     rows = await database.fetch("""
         SELECT ticket_id FROM turns WHERE due_at IS NOT NULL
-        UNION SELECT ticket_id FROM actions WHERE status IN ('awaiting_approval', 'queued', 'running')
+        UNION SELECT ticket_id FROM actions
+              WHERE status IN ('awaiting_approval', 'scheduled', 'queued', 'running')
         UNION SELECT ticket_id FROM notes WHERE status IN ('held', 'queued') AND NOT unsure
     """)
     return [row["ticket_id"] for row in rows]

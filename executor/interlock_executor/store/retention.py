@@ -32,7 +32,7 @@ _TICKETS = """
             SELECT id FROM tickets
             WHERE number > %(after)s AND updated_at < now() - %(age)s
               AND (text_removed_at IS NULL OR text_removed_at < updated_at)
-              AND status NOT IN ('working', 'awaiting_approval')
+              AND status NOT IN ('working', 'awaiting_approval', 'scheduled')
               AND NOT EXISTS (SELECT FROM notes WHERE ticket_id = tickets.id AND due_at IS NOT NULL)
             ORDER BY number LIMIT %(most)s FOR UPDATE SKIP LOCKED
         )) RETURNING id, number

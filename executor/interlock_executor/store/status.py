@@ -51,7 +51,7 @@ async def totals(database: Database) -> Totals:
                ) AS oldest_turn_seconds,
                (SELECT json_object_agg(wanted, (
                     SELECT count(*) FROM (SELECT FROM tickets WHERE status = wanted LIMIT 10000) AS found
-                )) FROM unnest('{working,awaiting_approval,escalated,needs_info}'::text[]) AS wanted
+                )) FROM unnest('{working,awaiting_approval,escalated,needs_info,scheduled}'::text[]) AS wanted
                ) AS tickets
     """)
     return Totals.model_validate(row)

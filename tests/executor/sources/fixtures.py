@@ -137,5 +137,5 @@ async def peer(install):
     urls = {"database_url": state.executor_database_url, "amqp_url": state.amqp_url}
     config, tasks = Settings(**yaml.safe_load(state.config.read_text()), **urls), Tasks()
     async with Database(state.executor_database_url) as database:
-        outbox = Outbox(Broker(state.amqp_url, tasks), tasks)
+        outbox = Outbox(Broker(state.amqp_url, tasks), tasks, "UTC")
         yield Tickets(TicketStore(database), outbox, config.sources.services(), config.notices), config

@@ -15,6 +15,7 @@ from interlock_executor.domain.ledger.record import Record
 class Status(StrEnum):
     PREVIEWED = "previewed"
     AWAITING_APPROVAL = "awaiting_approval"
+    SCHEDULED = "scheduled"
     QUEUED = "queued"
     RUNNING = "running"
     SUCCEEDED = "succeeded"
@@ -31,7 +32,8 @@ WaitsFor = Literal["requester", "approver"]
 
 NOTHING_CHANGED = "There turned out to be nothing to change."  # the reason of such a success
 
-WAITING = {Status.AWAITING_APPROVAL, Status.QUEUED}
+ALLOWED = {Status.SCHEDULED, Status.QUEUED}  # it waits, but for nobody
+WAITING = {Status.AWAITING_APPROVAL, *ALLOWED}
 TROUBLE = {Status.FAILED, Status.DENIED, Status.STALE, Status.EXPIRED}
 
 
@@ -63,6 +65,9 @@ class Action(Record):
     alarms: int = 0  # how often it was reported as unhealthy or unchecked
     dismissed: bool = False  # it was in trouble when its ticket was closed
     overwrites: bool = False  # an undo whose target has changed since the write that it takes back
+    run_at: datetime | None = None
+    revert_at: datetime | None = None
+    timezone: str = "UTC"  # in which those two are shown
     created_at: datetime
     deadline: datetime | None = None  # for its approval, and then for its start
     due_at: datetime | None = None  # when the sweeper next looks at it; while it runs, the end of its lease
@@ -72,6 +77,16 @@ class Action(Record):
     @property
     def open(self) -> bool:
         return self.due_at is not None or self.status in WAITING or self.status is Status.IN_DOUBT
+
+    @property
+    def is_revert(self) -> bool:
+        """True for the undo that ends a timed write."""
+        return bool(self.undoes and self.run_at)
+
+    @property
+    def withdrawable(self) -> bool:
+        """No message withdraws a revert: that would keep its write in force for longer than was allowed."""
+        return self.status in WAITING and not self.is_revert
 
     @property
     def unchecked(self) -> bool:
@@ -102,6 +117,10 @@ class Action(Record):
         return {change.path for change in self.assessment.preview.changes} if self.assessment else set()
 
     @property
+    def changes_nothing(self) -> bool:
+        return bool(self.assessment and all(c.before == c.after for c in self.assessment.preview.changes))
+
+    @property
     def waits_for(self) -> WaitsFor | None:
         if self.status is not Status.AWAITING_APPROVAL:
             return None
@@ -113,7 +132,16 @@ class Action(Record):
 
     @property
     def request(self) -> ActionRequest:
-        return ActionRequest(id=self.id, name=self.name, args=self.args)
+        return ActionRequest(
+            id=self.id, name=self.name, args=self.args, run_at=self.run_at, revert_at=self.revert_at
+        )
+
+    def warn(self, *warnings: str) -> None:
+        """Put these first among the warnings of its preview."""
+        assert self.assessment
+        preview = self.assessment.preview
+        preview = preview.model_copy(update={"warnings": [*warnings, *preview.warnings]})
+        self.assessment = self.assessment.model_copy(update={"preview": preview})
 
     def asked_by(self, person: Identity) -> bool:
         return any(author.name.casefold() == person.name.casefold() for author in self.authors)
@@ -165,6 +193,7 @@ class Action(Record):
             "reason": self.reason,
             "attempt": self.attempt,
             "changes": [change.model_dump() for change in found.preview.changes] if found else [],
+            **self.model_dump(mode="json", include={"run_at", "revert_at"}, exclude_none=True),
         }
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from interlock_executor.domain.ledger.action import WAITING, Action, Status
+from interlock_executor.domain.ledger.action import ALLOWED, WAITING, Action, Status
 from interlock_executor.domain.ledger.record import EXECUTOR
 from interlock_executor.domain.ledger.ticket import Ticket
 
@@ -23,24 +23,38 @@ def await_approval(ticket: Ticket, action: Action, reason: str) -> None:
     later = [
         step
         for step in ticket.behind(action)
-        if step.waits_for == "requester" or (step.status is Status.QUEUED and not step.approved_by)
+        if step.waits_for == "requester" or (step.status in ALLOWED and not step.approved_by)
     ]
     for step in (action, *later):
         step.approved_by = None
         why = reason if step is action else EARLIER_APPROVAL
         _move(ticket, step, Status.AWAITING_APPROVAL, why, EXECUTOR)
-        step.deadline = step.due_at = ticket.after(ticket.controls.settings.approval_ttl_seconds)
+        _wait_for_a_person(ticket, step)
 
 
 def await_confirmation(ticket: Ticket, action: Action, reason: str) -> None:
     _move(ticket, action, Status.AWAITING_APPROVAL, reason, EXECUTOR, confirmable=True)
-    action.deadline = action.due_at = ticket.after(ticket.controls.settings.approval_ttl_seconds)
+    _wait_for_a_person(ticket, action)
+
+
+def _wait_for_a_person(ticket: Ticket, action: Action) -> None:
+    """A yes must come before the moment that the preview showed."""
+    start = action.run_at if action.run_at and action.run_at > ticket.now else None
+    usual = ticket.after(ticket.controls.settings.approval_ttl_seconds)
+    action.deadline = action.due_at = min(filter(None, (usual, start, action.revert_at)))
 
 
 def queue(ticket: Ticket, action: Action, reason: str) -> None:
-    """`ordering.advance` releases it once it is next."""
-    _move(ticket, action, Status.QUEUED, reason, EXECUTOR)
-    action.deadline = None
+    """`ordering.advance` releases it once it is next. Before its `run_at` it is only scheduled."""
+    early = action.run_at and action.run_at > ticket.now
+    _move(ticket, action, Status.SCHEDULED if early else Status.QUEUED, reason, EXECUTOR)
+    action.deadline, action.due_at = None, action.run_at if early else None
+
+
+def schedule(ticket: Ticket, action: Action) -> None:
+    """For a revert, which is previewed when it is due, even if that is now."""
+    _move(ticket, action, Status.SCHEDULED, "", EXECUTOR)
+    action.due_at = action.run_at
 
 
 def send(ticket: Ticket, action: Action) -> None:
@@ -120,6 +134,8 @@ def expire(ticket: Ticket, action: Action) -> None:
     action = next(overdue, action)
     if action.status is Status.AWAITING_APPROVAL:
         reason = f"Nobody {'confirmed' if action.confirmable else 'approved'} it in time."
+    elif action.status is Status.SCHEDULED:
+        reason = f"It could not start on time, and I do not run it late. {action.reason}".strip()
     else:
         reason = f"Its deadline passed before it could start. {action.reason}".strip()
     stop(ticket, action, Status.EXPIRED, reason)

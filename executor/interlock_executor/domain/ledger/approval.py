@@ -3,7 +3,7 @@
 from interlock_contracts.markdown import code
 from interlock_executor.domain.errors import Forbidden, WrongState
 from interlock_executor.domain.identity import Identity
-from interlock_executor.domain.ledger import action_lifecycle
+from interlock_executor.domain.ledger import action_lifecycle, reverts
 from interlock_executor.domain.ledger.action import Action, Status
 from interlock_executor.domain.ledger.ticket import Ticket
 
@@ -25,5 +25,7 @@ def approve(person: Identity, ticket: Ticket, action: Action) -> None:
 
 
 def reject(person: Identity, ticket: Ticket, action: Action) -> None:
-    expect_status(action, Status.AWAITING_APPROVAL, Status.QUEUED)
+    expect_status(action, Status.AWAITING_APPROVAL, Status.SCHEDULED, Status.QUEUED)
+    if action.is_revert and not reverts.may_drop(person, action):
+        raise Forbidden(reverts.KEPT)
     action_lifecycle.stop(ticket, action, Status.REJECTED, f"Rejected by {code(person.name)}.", person.name)

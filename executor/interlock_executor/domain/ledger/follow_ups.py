@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from interlock_contracts.markdown import counted
 from interlock_contracts.messages import Decision
-from interlock_executor.domain.ledger import questions, wording
+from interlock_executor.domain.ledger import questions, reverts, wording
 from interlock_executor.domain.ledger.action import WAITING, Action, Status
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.domain.ledger.turn import TurnRecord
@@ -31,7 +31,7 @@ class FollowUp:
 def consider(ticket: Ticket, turn: TurnRecord, decision: Decision) -> FollowUp:
     """Leaves the ticket as it is."""
     found = FollowUp()
-    waiting = [action for action in ticket.actions if action.status in WAITING]
+    waiting = [action for action in ticket.actions if action.withdrawable]
     if turn.typed:  # see `corrected`
         return found
     if decision.outcome == "planned" and (decision.retracts or not (decision.adds or decision.withdraws)):
@@ -63,7 +63,7 @@ def consider(ticket: Ticket, turn: TurnRecord, decision: Decision) -> FollowUp:
 
 def corrected(ticket: Ticket, turn: TurnRecord, plan: list[Action]) -> list[Action]:
     """The waiting writes that a typed plan replaces: those whose fields it sets again."""
-    waiting = (a for a in ticket.actions if a.status in WAITING and a.answers_to(turn.author))
+    waiting = (a for a in ticket.actions if a.withdrawable and a.answers_to(turn.author))
     return [action for action in waiting if any(step.corrects(action) for step in plan)]
 
 
@@ -71,14 +71,14 @@ def latest_writes(ticket: Ticket) -> list[Action]:
     """The last write, with the rest of its plan and the other writes of the same reply."""
     return [
         action
-        for last in ticket.actions[-1:]
+        for last in [action for action in ticket.actions if not action.is_revert][-1:]
         for action in ticket.actions
         if action.plan_id == last.plan_id or action.turn_id == last.turn_id
     ]
 
 
 def _withdraw(found: FollowUp, ticket: Ticket, turn: TurnRecord, named: list[Action]) -> None:
-    waiting = [action for action in named if action.status in WAITING]
+    waiting = [action for action in named if action.withdrawable]
     found.withdrawn = [action for action in waiting if action.answers_to(turn.author)]
     if found.withdrawn:
         found.answers.append(f"I withdrew {counted(len(found.withdrawn), 'write')} that had not started.")
@@ -103,13 +103,15 @@ def _too_late(ticket: Ticket, action: Action) -> str:
         )
     else:
         way_back = "Its undo was already asked for." if action.undo else "It has no undo."
+    if (revert := reverts.revert_of(ticket, action)) and revert.status in WAITING:
+        way_back = f"It is still taken back at its end. {way_back.replace('back,', 'back now,')}"
     return f"This had already run: {what}\n{way_back}"
 
 
 def _undo(found: FollowUp, ticket: Ticket, turn: TurnRecord, action: Action) -> None:
     if not action.answers_to(turn.author):
         found.unmet, answer = True, f"{_NOT_THEIRS} have it undone. A person will look at this"
-    elif action.status in WAITING:
+    elif action.withdrawable:
         found.withdrawn.append(action)
         answer = "This had not started, so I withdrew it"
     elif action.status in (Status.RUNNING, Status.IN_DOUBT):

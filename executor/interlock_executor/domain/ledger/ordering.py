@@ -1,6 +1,6 @@
 """Starts whatever is next on a ticket. It runs before every save, so no change can leave work waiting."""
 
-from interlock_executor.domain.ledger import action_lifecycle, turn_lifecycle
+from interlock_executor.domain.ledger import action_lifecycle, reverts, turn_lifecycle
 from interlock_executor.domain.ledger.action import WAITING, Action, Status
 from interlock_executor.domain.ledger.ticket import Ticket
 
@@ -9,6 +9,7 @@ NOT_VERIFIED = "An earlier step was not verified as healthy."
 
 def advance(ticket: Ticket) -> None:
     turn_lifecycle.open_next(ticket)
+    reverts.follow(ticket)
     unread = any(turn.in_words for turn in ticket.undecided)
     for action in ticket.actions:
         if action.status in WAITING and any(earlier.alarmed for earlier in ticket.before(action)):
@@ -20,11 +21,14 @@ def advance(ticket: Ticket) -> None:
             _hold(action, "It waits until a newer message has been read.")
         elif action.deadline:  # already released
             continue
+        elif action.revert_at and action.revert_at <= ticket.now:
+            action_lifecycle.expire(ticket, action)
         elif why := _why_not_next(ticket, action):
             _hold(action, why)
         else:
             action.reason = ""
-            action.deadline = ticket.after(ticket.controls.settings.action_ttl_seconds)
+            usual = ticket.after(ticket.controls.settings.action_ttl_seconds)
+            action.deadline = min(usual, action.revert_at or usual)
             action_lifecycle.send(ticket, action)
 
 

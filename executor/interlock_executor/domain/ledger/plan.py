@@ -38,7 +38,7 @@ class Terms:
 @dataclass(frozen=True)
 class Step:
     action: Action
-    verdict: Verdict | None  # None if it could not be previewed, and then its reason says why
+    verdict: Verdict | None  # None if it could not be previewed or timed, and then its reason says why
 
 
 def enter(ticket: Ticket, plan: list[Step], terms: Terms) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from interlock_contracts.values import JsonObject
 from interlock_executor.domain.errors import Missing
-from interlock_executor.domain.ledger.action import TROUBLE, Action, Status, WaitsFor
+from interlock_executor.domain.ledger.action import TROUBLE, WAITING, Action, Status, WaitsFor
 from interlock_executor.domain.ledger.controls import Controls
 from interlock_executor.domain.ledger.dead_letter import DeadLetter, Kind
 from interlock_executor.domain.ledger.note import Audience, Note, NoteKind
@@ -17,7 +17,9 @@ from interlock_executor.domain.ledger.record import EXECUTOR, AuditEntry, Record
 from interlock_executor.domain.ledger.turn import TurnRecord
 from interlock_executor.domain.mode import Mode
 
-TicketStatus = Literal["working", "awaiting_approval", "escalated", "needs_info", "previewed", "resolved"]
+TicketStatus = Literal[
+    "working", "awaiting_approval", "escalated", "needs_info", "scheduled", "previewed", "resolved"
+]
 
 TRIAL = "trial"  # the source of tickets that are a dry run whatever the mode
 DASHBOARD = "dashboard"
@@ -177,8 +179,11 @@ class Ticket(Record):
         return asked.decision.review if asked and asked.decision else []
 
     def can_undo(self, action: Action) -> bool:
+        """A revert that waits is no obstacle: the write may be taken back sooner."""
         return action.undo is not None and all(
-            a.status in _NOT_APPLIED or a.undid_part for a in self.actions if a.undoes == action.id
+            a.status in _NOT_APPLIED or a.undid_part or (a.is_revert and a.status in WAITING)
+            for a in self.actions
+            if a.undoes == action.id
         )
 
     def audit(self, kind: str, actor: str = EXECUTOR, action: Action | None = None, **data: Any) -> None:
@@ -231,10 +236,9 @@ class Ticket(Record):
     def _needs_approver(self) -> bool:
         return any(action.waits_for == "approver" for action in self.actions)
 
-    @property
-    def _needs_more_than_a_yes(self) -> bool:
-        """True if the ticket needs a person whatever its requester answers."""
-        waiting = [action for action in self.actions if action.waits_for]
+    def _needs_a_person_despite(self, status: Status) -> bool:
+        """True if the ticket needs a person even if the writes that have this status go well."""
+        waiting = [action for action in self.actions if action.status is status and not action.is_revert]
         return (
             self.latest.escalated
             or any(action.status is Status.IN_DOUBT for action in self.actions)
@@ -250,21 +254,26 @@ class Ticket(Record):
             return "working"
         if Status.AWAITING_APPROVAL in statuses:
             # No approver hears of a wait for the requester, so it must not hide trouble.
-            hides_trouble = not self._needs_approver and self._needs_more_than_a_yes
+            hides_trouble = not self._needs_approver and self._needs_a_person_despite(
+                Status.AWAITING_APPROVAL
+            )
             return "escalated" if hides_trouble else "awaiting_approval"
         if Status.IN_DOUBT in statuses:
             return "escalated"
-        if self.closed_by:
-            return "resolved"
+        is_scheduled = Status.SCHEDULED in statuses
+        if self.closed_by and not self.troubles:  # A revert outlives the closing, and may go wrong.
+            return "scheduled" if is_scheduled else "resolved"
         turn = self.latest
         own = [action for action in self.actions if action.turn_id == turn.id]
-        if self.in_trouble:
+        if self._needs_a_person_despite(Status.SCHEDULED):
             return "escalated"
         if next((t for t in reversed(self.burst) if not t.typed), turn).outcome == "needs_info":
             return "needs_info"
+        if is_scheduled:
+            return "scheduled"
         return "previewed" if any(a.status is Status.PREVIEWED for a in own) else "resolved"
 
     def about_to_run(self, action: Action) -> bool:
         return action.status is Status.QUEUED and not any(
-            earlier.status is Status.AWAITING_APPROVAL for earlier in self.before(action)
+            earlier.status in (Status.AWAITING_APPROVAL, Status.SCHEDULED) for earlier in self.before(action)
         )

@@ -11,7 +11,7 @@ from interlock_contracts.values import MAX_PLAN
 from interlock_executor.domain.errors import TooMany
 from interlock_executor.domain.identity import Identity
 from interlock_executor.domain.ledger import action_lifecycle
-from interlock_executor.domain.ledger.action import WAITING, Action, Status
+from interlock_executor.domain.ledger.action import Action, Status
 from interlock_executor.domain.ledger.dead_letter import Kind
 from interlock_executor.domain.ledger.record import BRAIN, EXECUTOR, backoff
 from interlock_executor.domain.ledger.ticket import Ticket
@@ -183,7 +183,8 @@ def decide(ticket: Ticket, turn: TurnRecord, decision: Decision) -> None:
 def _doubt_held_writes(ticket: Ticket, turn: TurnRecord) -> None:
     """A message that was not understood may have meant "stop", so a person decides on what it held back."""
     for action in ticket.actions if turn.in_words else ():
-        if action.status is Status.QUEUED and not action.approved_by:
+        is_held = action.status is Status.QUEUED and not action.approved_by
+        if is_held or (action.status is Status.SCHEDULED and not action.is_revert):
             action_lifecycle.await_approval(ticket, action, _NEW_MESSAGE)
 
 
@@ -229,7 +230,7 @@ def give_up(ticket: Ticket, turn: TurnRecord, reason: str, kind: Kind = "turn", 
     _doubt_held_writes(ticket, turn)
 
 
-def for_brain(ticket: Ticket, turn: TurnRecord) -> Turn:
+def for_brain(ticket: Ticket, turn: TurnRecord, timezone: str) -> Turn:
     thread: list[Post] = []
     last: Decision | None = None
     unanswered = {earlier.id for earlier in _overtaken(ticket, turn)}
@@ -239,7 +240,14 @@ def for_brain(ticket: Ticket, turn: TurnRecord) -> Turn:
         answered = earlier.id not in unanswered
         body = earlier.body[:_EARLIER_POST] if answered else earlier.body
         thread.append(
-            Post(id=earlier.id, role=earlier.role, subject=earlier.subject, body=body, answered=answered)
+            Post(
+                id=earlier.id,
+                role=earlier.role,
+                subject=earlier.subject,
+                body=body,
+                answered=answered,
+                at=earlier.created_at,
+            )
         )
         if earlier.reply:
             thread.append(
@@ -253,9 +261,9 @@ def for_brain(ticket: Ticket, turn: TurnRecord) -> Turn:
         ticket_id=ticket.id,
         attempt=turn.attempt,
         deadline=turn.deadline,
-        post=Post(id=turn.id, role=turn.role, subject=turn.subject, body=turn.body),
+        post=Post(id=turn.id, role=turn.role, subject=turn.subject, body=turn.body, at=turn.created_at),
         thread=thread,
-        waiting=[action.request for action in ticket.actions if action.status in WAITING],
+        waiting=[action.request for action in ticket.actions if action.withdrawable],
         actions=[
             TicketAction(
                 id=action.id,
@@ -264,6 +272,8 @@ def for_brain(ticket: Ticket, turn: TurnRecord) -> Turn:
                 status=action.status,
                 post_id=action.post_id,
                 is_undo=action.undoes is not None,
+                run_at=action.run_at,
+                revert_at=action.revert_at,
             )
             for action in ticket.actions[-_LATEST_WRITES:]
         ],
@@ -271,4 +281,5 @@ def for_brain(ticket: Ticket, turn: TurnRecord) -> Turn:
         pending_request=last.pending_request if last else None,
         agents=ticket.controls.settings.agents,
         threshold=turn.threshold,
+        timezone=timezone,
     )

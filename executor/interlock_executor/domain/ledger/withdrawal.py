@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from interlock_executor.domain.ledger import action_lifecycle
-from interlock_executor.domain.ledger.action import Action, Status
+from interlock_executor.domain.ledger.action import ALLOWED, Action, Status
 from interlock_executor.domain.ledger.action_lifecycle import EARLIER_APPROVAL, EARLIER_CONFIRMATION, UNSURE
 from interlock_executor.domain.ledger.ticket import Ticket
 
@@ -20,9 +20,9 @@ def withdraw(ticket: Ticket, actions: list[Action], reason: str, actor: str, *, 
         if step.id not in later:
             continue
         # Whoever let it go saw it as part of the whole plan.
-        if step.status is Status.QUEUED and step.approved_by:
+        if step.status in ALLOWED and step.approved_by:
             action_lifecycle.await_approval(ticket, step, _PLAN_CHANGED)
-        elif step.status is Status.QUEUED and step.confirmed_by:
+        elif step.status in ALLOWED and step.confirmed_by:
             action_lifecycle.await_confirmation(ticket, step, _PLAN_CHANGED)
         elif step.waits_for and step.reason in (EARLIER_APPROVAL, EARLIER_CONFIRMATION):
             _wait_for_its_own_needs(ticket, step, is_plain=is_plain)

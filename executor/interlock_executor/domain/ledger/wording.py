@@ -1,12 +1,16 @@
 """A ticket's reply. What became of each write is worded from the ledger, never by a model."""
 
-from interlock_contracts.markdown import code, listed
+from datetime import timedelta
+
+from interlock_contracts.markdown import code, duration, listed
+from interlock_contracts.timing import exactly
 from interlock_executor.domain.ledger.action import NOTHING_CHANGED, Action, Status
 from interlock_executor.domain.ledger.ticket import Ticket
 
 _HEADINGS = {
     Status.PREVIEWED: "Dry run, nothing changed",
     Status.AWAITING_APPROVAL: "Waiting for approval",
+    Status.SCHEDULED: "Scheduled",
     Status.QUEUED: "About to run",
     Status.RUNNING: "Running",
     Status.SUCCEEDED: "Applied",
@@ -19,6 +23,7 @@ _HEADINGS = {
     Status.IN_DOUBT: "In doubt",
 }
 _STILL_TO_JUDGE = {Status.PREVIEWED, Status.AWAITING_APPROVAL}
+_LATE = timedelta(seconds=30)
 _CHANGES_SHOWN = 10
 _DOUBTS_SHOWN = 10
 
@@ -60,8 +65,19 @@ def _how_to_confirm(ticket: Ticket, shown: list[Action]) -> str:
 
 def summary(action: Action) -> str:
     if action.assessment:
-        return action.assessment.preview.summary
+        return action.assessment.preview.summary + _moments(action)
     return " ".join([code(action.name), *(f"{name} {code(value)}" for name, value in action.args.items())])
+
+
+def _moments(action: Action) -> str:
+    start = f" Set for {exactly(action.run_at, action.timezone)}." if action.run_at else ""
+    end = f" Until {exactly(action.revert_at, action.timezone)}, then undone." if action.revert_at else ""
+    return start + end
+
+
+def _lateness(action: Action) -> str:
+    late = action.started_at - action.run_at if action.started_at and action.run_at else timedelta()
+    return f"It started {duration(late.total_seconds())} after that time." if late > _LATE else ""
 
 
 def describe(ticket: Ticket, action: Action) -> str:
@@ -69,7 +85,7 @@ def describe(ticket: Ticket, action: Action) -> str:
     if action.reason == NOTHING_CHANGED:
         heading = "Nothing changed"
     lines = [f"**{heading}:** {summary(action)}"]
-    if action.assessment and action.status in _STILL_TO_JUDGE:
+    if action.assessment and action.status in (*_STILL_TO_JUDGE, Status.SCHEDULED):
         preview = action.assessment.preview
         lines += [
             f"- {code(change.path)}: {_value(change.before)} → {_value(change.after)}"
@@ -81,7 +97,11 @@ def describe(ticket: Ticket, action: Action) -> str:
     elif action.assessment and action.status is Status.SUCCEEDED:
         # In `auto` nobody saw the preview, so repeat its warnings. One may say that nothing changed.
         lines += [f"- The preview warned: {warning}" for warning in action.assessment.preview.warnings]
-    lines += [f"- {sentence}" for sentence in (action.reason, _result(ticket, action)) if sentence]
+    lines += [
+        f"- {sentence}"
+        for sentence in (action.reason, _lateness(action), _result(ticket, action))
+        if sentence
+    ]
     return "\n".join(lines)
 
 
@@ -92,6 +112,8 @@ def _value(value: object) -> str:
 def _result(ticket: Ticket, action: Action) -> str:
     if action.status is Status.IN_DOUBT:
         return f"Look at the target, then say what you found: `interlock resolve {action.id}`."
+    if action.status is Status.SCHEDULED and not action.is_revert:
+        return f"To call it off: `interlock cancel {ticket.id}`."
     undo = f"To take it back: `interlock undo {action.id}`." if ticket.can_undo(action) else ""
     if action.status is not Status.SUCCEEDED:
         return undo  # of a write that stopped halfway

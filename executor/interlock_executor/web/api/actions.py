@@ -36,6 +36,12 @@ async def undo(executor: TheExecutor, person: Approver, action_id: UUID) -> Tick
     return TicketView.of(await executor.operations.undo(person, action_id))
 
 
+@router.post("/retry")
+async def retry(executor: TheExecutor, person: Requester, action_id: UUID) -> TicketView:
+    """Previews a stale or expired write again, with the steps after it. It then waits for approval."""
+    return TicketView.of(await executor.operations.retry(person, action_id))
+
+
 @router.post("/resolve")
 async def resolve(executor: TheExecutor, person: Approver, action_id: UUID, finding: Finding) -> TicketView:
     return TicketView.of(await executor.operations.resolve(person, action_id, applied=finding.applied))

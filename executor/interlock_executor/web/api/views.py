@@ -30,17 +30,18 @@ class ActionView(Value):
     approved_by: str | None
     confirmed_by: str | None
     deadline: datetime | None = Field(description="For its approval, or for its start.")
+    run_at: datetime | None
+    revert_at: datetime | None = Field(description="When its undo runs.")
     undoable: bool
     undoes: UUID | None
 
     @classmethod
     def of(cls, ticket: Ticket, action: Action) -> Self:
+        preview = action.assessment.preview if action.assessment else Preview(summary="")
         return cls.model_validate(
             dict(action)
             | {
-                "preview": action.assessment.preview
-                if action.assessment
-                else Preview(summary=wording.summary(action)),
+                "preview": preview.model_copy(update={"summary": wording.summary(action)}),
                 "asked_by": action.author_names,
                 "waits_for": action.waits_for,
                 "deadline": action.deadline if action.status in WAITING else None,

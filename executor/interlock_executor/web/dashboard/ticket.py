@@ -60,6 +60,12 @@ async def mark_ticket(
     return redirect(back)
 
 
+@router.post("/tickets/{ticket_id}/approve")
+async def approve_plan(visit: Visit, ticket_id: UUID, shown: Annotated[list[UUID], Form()]) -> Response:
+    await visit.executor.operations.approve_plan(visit.person, ticket_id, shown)
+    return redirect(f"/tickets/{ticket_id}")
+
+
 @router.post("/tickets/{ticket_id}/{verb}")
 async def end_ticket(visit: Visit, ticket_id: UUID, verb: Literal["cancel", "close"]) -> Response:
     operations = visit.executor.operations
@@ -75,13 +81,14 @@ async def resolve_action(visit: Visit, action_id: UUID, applied: Annotated[bool,
 
 @router.post("/actions/{action_id}/{verb}")
 async def decide_action(
-    visit: Visit, action_id: UUID, verb: Literal["approve", "confirm", "reject", "undo"]
+    visit: Visit, action_id: UUID, verb: Literal["approve", "confirm", "reject", "retry", "undo"]
 ) -> Response:
     operations = visit.executor.operations
     decide = {
         "approve": operations.approve,
         "confirm": operations.confirm,
         "reject": operations.reject,
+        "retry": operations.retry,
         "undo": operations.undo,
     }[verb]
     return redirect(f"/tickets/{(await decide(visit.person, action_id)).id}")
