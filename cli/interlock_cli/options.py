@@ -38,7 +38,7 @@ def parse_arguments(pairs: list[str]) -> Json:
         name = name.strip().lower().replace("-", "_")
         if not equals:
             fail(f"{pair!r} has no value. Write each argument as NAME=VALUE.")
-        if name == "keys":  # not split at commas, which a key may hold
+        if name in ("keys", "members"):  # not split at commas, which a key may hold
             args.setdefault(name, []).append(value)
         elif name in _MAPS:
             if (entries := assignments(value)) is None:

@@ -14,7 +14,7 @@ from interlock_executor.main import main
 from interlock_executor.pipeline.applying import Applier
 from interlock_executor.pipeline.broker import Broker
 from interlock_executor.targets.kubernetes.client import Cluster
-from interlock_executor.targets.redis.client import Link
+from interlock_executor.targets.redis.server import Link
 
 TRAP = Path(os.environ["TRAP"])
 held = []

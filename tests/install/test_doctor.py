@@ -6,6 +6,7 @@ import pytest
 
 from interlock_executor.app.doctor import brain, sources
 from interlock_executor.targets.redis.doctor import examine_instance
+from interlock_executor.targets.redis.settings import RedisSettings
 from interlock_sandbox.parts.redis import connect
 from tests.brain.scripted_model import Raw, ScriptedModel, dutiful, proposal, reads_as, says
 from tests.install.tools import doctor
@@ -104,15 +105,18 @@ async def test_a_redis_user_needs_the_write_commands_only_if_the_policy_allows_w
     with connect(services) as admin:
         admin.execute_command("ACL SETUSER reader on >secret ~session:* +@all -@write")
         try:
-            [lacking] = await examine_instance("cache", url, checkup(OPEN))
+            [lacking] = await examine_instance("cache", RedisSettings(url=url), checkup(OPEN))
             closed = parse("default: auto\nrules: [{name: no, actions: ['redis.*'], effect: deny}]")
-            [reading] = await examine_instance("cache", url, checkup(closed))
+            [reading] = await examine_instance("cache", RedisSettings(url=url), checkup(closed))
             admin.execute_command(lacking.cure.split("`")[1].replace("SETUSER USER", "SETUSER reader"))
-            [cured] = await examine_instance("cache", url, checkup(OPEN))
+            [cured] = await examine_instance("cache", RedisSettings(url=url), checkup(OPEN))
         finally:
             admin.acl_deluser("reader")
 
-    assert lacking.detail == "Its user may not run UNLINK, EXPIRE, PERSIST, RESTORE."
+    assert lacking.detail == (
+        "Its user may not run UNLINK, RESTORE, EXPIRE, PERSIST, "
+        "SET, HSET, SADD, HDEL, SREM, PEXPIREAT, ZREM, ZADD."
+    )
     assert (lacking.state, reading.state, cured.state) == ("fault", "ok", "ok")
 
 

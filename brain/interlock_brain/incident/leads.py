@@ -7,7 +7,7 @@ from interlock_brain.state import Finding, Subject
 from interlock_brain.wording import ago
 from interlock_brain.work import Work
 from interlock_contracts.actions.kubernetes import RUN_JOB, OnContainer
-from interlock_contracts.actions.redis import DELETE_KEYS, INSPECT, OnKey
+from interlock_contracts.actions.redis import DELETE_KEYS, INSPECT, Inspect
 from interlock_contracts.actions.releases import RELEASE_HISTORY, ROLLBACK
 from interlock_contracts.containers import main_container
 from interlock_contracts.markdown import code
@@ -58,7 +58,7 @@ async def last_release(case: Case, workload: Subject, work: Work) -> Finding:
 
 async def key_in_the_way(case: Case, key: Subject, work: Work) -> Finding:
     subject = case.subject
-    seen = await work.try_read(INSPECT, OnKey(instance=key.cluster, key=key.name))
+    seen = await work.try_read(INSPECT, Inspect(instance=key.cluster, key=key.name))
     if isinstance(seen, ReadError):
         return _unseen(subject, f"the Redis key {code(key.name)}", seen)
     named = f"Its log names the Redis key {code(key.name)}, which"

@@ -29,6 +29,21 @@ class Found(Value):
 class FoundKey(Value):
     instance: str
     key: str
+    type: str | None = None
+    refers_to: list[str] = []  # of a small set of ids, such as a user's sessions: the keys with those ids
+
+
+class FoundFlag(Value):
+    """Where a named setting is kept in Redis. It tells how the value is written, and never the value."""
+
+    instance: str
+    name: str
+    key: str
+    field: str | None = None  # of a hash
+    in_set: bool = False  # it is on while the key, a set, has its name as a member
+    on: str | None = None  # such as `1` and `0`; None if it holds no switch
+    off: str | None = None
+    shares_key: bool = False  # the key is the flag's own, and has other fields that may turn it on
 
 
 class KeyFamily(Value):
@@ -37,6 +52,13 @@ class KeyFamily(Value):
     instance: str
     prefix: str
     count: int
+
+
+class KeyShape(Value):
+    """Keys that differ only in an id in their middle, as a glob: `cache:users/*/profile`."""
+
+    instance: str
+    pattern: str
 
 
 class Place(Value):
@@ -62,6 +84,8 @@ class Inventory(Value):
     objects: list[Found] = []
     keys: list[FoundKey] = []
     families: list[KeyFamily] = []
+    shapes: list[KeyShape] = []
+    flags: list[FoundFlag] = []
     clusters: list[str] = []
     instances: list[str] = []
     environments: list[Environment] = []  # all of them, whatever the text

@@ -84,6 +84,10 @@ class Handler(ABC, Generic[A]):
         """What a write of several steps has done so far, if it began and has not `landed`."""
         return None
 
+    def if_in_doubt(self, shown: Assessment) -> str:
+        """What else a person should know if the outcome is lost, such as that it is not all or nothing."""
+        return ""
+
     @abstractmethod
     async def verify(self, action: Approved[A]) -> Health:
         """Look once, without waiting: the pipeline asks again while the answer is `pending`.

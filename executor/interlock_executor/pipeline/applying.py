@@ -127,7 +127,8 @@ class Applier:
             await self._record(action, self._succeed)
         elif landed is Landed.UNKNOWABLE:
             doubt = "Its answer was lost, and the target cannot tell whether it took effect."
-            await self._record(action, _end_as(Status.IN_DOUBT, doubt))
+            more = self._handlers[action.name].if_in_doubt(action.assessment)
+            await self._record(action, _end_as(Status.IN_DOUBT, f"{doubt} {more}".strip()))
         elif claimed := await self._claim(
             ticket, action, action.assessment, done
         ):  # `apply` checks the basis

@@ -1,6 +1,7 @@
 """What PostgreSQL keeps for Redis: whether each write was sent, and the snapshots for undo."""
 
-from dataclasses import dataclass, field
+from collections.abc import Set
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from interlock_executor.domain.handler import Landed
@@ -14,6 +15,16 @@ class Snapshot:
     keys: list[bytes]
     expiries: list[int]  # Unix milliseconds by Redis's clock; 0 is never
     dumps: list[bytes] = field(repr=False)
+    least_hours: float = 0  # how long it is kept, if that is longer than the configured time
+
+    def of(self, keys: Set[bytes]) -> "Snapshot":
+        places = [place for place, key in enumerate(self.keys) if key in keys]
+        return replace(
+            self,
+            keys=[self.keys[place] for place in places],
+            expiries=[self.expiries[place] for place in places],
+            dumps=[self.dumps[place] for place in places],
+        )
 
 
 class Journal:
@@ -37,10 +48,17 @@ class Journal:
                         snapshot.keys,
                         snapshot.dumps,
                         snapshot.expiries,
-                        self._snapshot_hours,
+                        max(self._snapshot_hours, snapshot.least_hours),
                     ],
                 )
         return bool(mine)
+
+    async def keep(self, action_id: UUID, snapshot: Snapshot) -> None:
+        """Replace the snapshot of a write that reached only some of its keys."""
+        await self._database.execute(
+            "UPDATE snapshots SET keys = %b, dumps = %b, expiries = %s WHERE action_id = %s",
+            [snapshot.keys, snapshot.dumps, snapshot.expiries, action_id],
+        )
 
     async def applied(self, action_id: UUID) -> None:
         await self._database.execute(

@@ -1,28 +1,24 @@
-"""Talks to one Redis over plain connections, so that nothing is retried and each failure has one meaning."""
+"""One configured Redis, however many servers it has. Each command goes to the primary that holds its key."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
-
-from redis import exceptions
-from redis.asyncio import BlockingConnectionPool
-from redis.asyncio.connection import AbstractConnection
+from typing import Any, TypeVar
 
 from interlock_contracts.markdown import code
-from interlock_executor.domain.errors import Ambiguous, NotFound, Refused, Unavailable, Uncertain
+from interlock_executor.domain.errors import Ambiguous, NotFound, Refused
 from interlock_executor.targets.redis.keys import MAX_KEYS, pattern_bytes
+from interlock_executor.targets.redis.server import TIMEOUT, Command, Keyspace, Server, Servers
+from interlock_executor.targets.redis.settings import RedisSettings
+from interlock_executor.targets.redis.topology import Layout, Topology, topology_of
 
-TIMEOUT = 5.0  # seconds for one exchange
-SCAN_TIMEOUT = 45  # for a whole pass over the keys
+SCAN_TIMEOUT = 45  # seconds for a whole pass over the keys
 MAX_WILDCARDS = 8  # matching takes exponential time in them on older servers
 MAX_NAME_BYTES = 4 * 2**20  # of the keys that one scan keeps
 
-Command = Sequence[bytes | str | int]
-
-_BROKEN = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse, OSError)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,133 +27,68 @@ class Matches:
     total: int
 
 
-class OutOfMemory(Refused):
-    pass
-
-
-class Link:
-    """One connection, held for as long as a WATCH must last."""
-
-    def __init__(self, instance: "Instance", connection: AbstractConnection, timeout: float) -> None:
-        self._instance = instance
-        self._connection = connection
-        self._timeout = timeout
-
-    async def ask(self, *commands: Command, strict: bool = True) -> list[Any]:
-        """Pipelined reads. Unless `strict`, a refused command gives None."""
-        if not commands:
-            return []
-        try:
-            replies = await self._exchange(commands)
-        except _BROKEN as error:
-            raise self._instance.unavailable(error) from None
-        if strict:
-            self._raise_refusal(commands, replies)
-        return [None if isinstance(reply, Exception) else reply for reply in replies]
-
-    async def commit(self, commands: list[Command], *, watching: bool) -> list[Any] | None:
-        """Send one transaction, once. None means that a watched key moved, and nothing ran."""
-        # Redis 7.0 queues nothing after MULTI when it is full, which is just when keys must be deleted.
-        bare = len(commands) <= 1 and not watching
-        transaction = commands if bare else [("MULTI",), *commands, ("EXEC",)]
-        try:
-            replies = await self._exchange(transaction)
-        except _BROKEN:
-            raise Uncertain(f"Redis {code(self._instance.name)} gave no answer to the write.") from None
-        self._raise_refusal(transaction, replies)
-        results: list[Any] | None = replies if bare else replies[-1]
-        return results
-
-    async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
-        replies: list[Any] = []
-        try:
-            async with asyncio.timeout(self._timeout):
-                packed = self._connection.pack_commands(commands)
-                await self._connection.send_packed_command(packed, check_health=False)
-                for _ in commands:
-                    try:
-                        replies.append(await self._connection.read_response())
-                    except exceptions.ResponseError as refusal:
-                        replies.append(refusal)
-        except BaseException:
-            # An answer that is still on its way must not be taken for the next command's.
-            await self._connection.disconnect(nowait=True)
-            raise
-        return replies
-
-    def _raise_refusal(self, commands: Sequence[Command], replies: list[Any]) -> None:
-        for command, reply in zip(commands, replies, strict=True):
-            if isinstance(reply, Exception):
-                raise self._instance.refusal(command, reply)
-
-
-class Instance:
-    def __init__(self, name: str, url: str) -> None:
+class Instance(Keyspace):
+    def __init__(self, name: str, settings: RedisSettings) -> None:
         self.name = name
-        self._pool = BlockingConnectionPool.from_url(
-            url,
-            max_connections=32,
-            timeout=None,
-            socket_timeout=None,
-            protocol=2,
-            driver_info=None,
-            redis_connect_func=self._greet,
-        )
-        self._hung_until = 0.0
+        self.settings = settings
+        self._servers = Servers(name, settings.options())
+        self._sentinel_logins = [Servers(name, options) for options in settings.sentinel_options()]
+        self._topology: Topology | None = None
+        self._layout: Layout | None = None
 
-    async def _greet(self, connection: AbstractConnection) -> None:
-        """Log in, and refuse a server that does not hold all the keys: its answers would be partial."""
-        try:
-            await connection.on_connect()
-            # Any account may send HELLO, but an old server or a proxy knows only INFO.
-            link = Link(self, connection, TIMEOUT)
-            hello, info = await link.ask(("HELLO", 2), ("INFO", "cluster"), strict=False)
-            mode = dict(zip(hello[::2], hello[1::2], strict=False)).get(b"mode") if hello else None
-            if mode == b"cluster" or b"cluster_enabled:1" in (info or b""):
-                raise Refused(
-                    f"Redis {code(self.name)} is a node of a Redis Cluster, and holds only some keys. "
-                    "That is not supported: take it out of the configuration, and use `redis-cli -c`."
-                )
-            if mode == b"sentinel":
-                raise Refused(f"Redis {code(self.name)} is a Sentinel. Point its `url` at the primary.")
-        except BaseException:
-            await connection.disconnect(nowait=True)
-            raise
+    async def layout(self) -> Layout:
+        """As it was last found."""
+        return self._layout or await self.discover()
 
-    @asynccontextmanager
-    async def link(self, timeout: float = TIMEOUT, *, probing: bool = False) -> AsyncIterator[Link]:
-        # After a timeout, fail fast for a while. Otherwise every caller would wait for the hung server.
-        if not probing and time.monotonic() < self._hung_until:
-            raise Unavailable(f"Redis {code(self.name)} is not answering.")
-        try:
-            async with asyncio.timeout(timeout):
-                connection = await self._pool.get_connection()  # type: ignore[no-untyped-call]
-        except exceptions.ResponseError as error:
-            raise self.refusal(("SELECT",), error) from None
-        except _BROKEN as error:
-            raise self.unavailable(error) from None
-        try:
-            yield Link(self, connection, timeout)
-            self._hung_until = 0
-        finally:
-            await self._pool.release(connection)
+    async def discover(self) -> Layout:
+        """Find the primaries anew: every few seconds, and before each write and each count."""
+        if not self._topology:
+            found = await topology_of(self.settings, self._servers, self._sentinel_logins)
+            self._topology = self._topology or found
+        old, layout = self._layout, await self._topology.layout()
+        self._layout = layout
+        for former in {*(old or layout).shards} - {*layout.shards}:
+            await former.close(in_use=False)
+        return layout
+
+    async def on_each_shard(self, work: Callable[[Server], Awaitable[T]]) -> list[T]:
+        """If one shard fails, so does this: a part must never pass for the whole."""
+        return await asyncio.gather(*map(work, (await self.layout()).shards))
+
+    async def split(self, keys: list[bytes]) -> Mapping[Keyspace, list[bytes]]:
+        layout = await self.layout()
+        shares: dict[Keyspace, list[bytes]] = defaultdict(list)
+        for key in keys:
+            shares[layout.shard_of(key)].append(key)
+        return shares
 
     async def ask(self, *commands: Command, strict: bool = True, timeout: float = TIMEOUT) -> list[Any]:
-        async with self.link(timeout) as link:
-            return await link.ask(*commands, strict=strict)
+        if not commands:
+            return []
+        layout = await self.layout()
+        if len(layout.shards) == 1:
+            return await layout.shards[0].ask(*commands, strict=strict, timeout=timeout)
+        places: dict[Server, list[int]] = defaultdict(list)
+        for place, command in enumerate(commands):
+            places[layout.shard_of(key_of(command))].append(place)
+        replies: dict[int, Any] = {}
+
+        async def ask(shard: Server) -> None:
+            own = (commands[place] for place in places[shard])
+            replies.update(
+                zip(places[shard], await shard.ask(*own, strict=strict, timeout=timeout), strict=True)
+            )
+
+        await asyncio.gather(*map(ask, places))
+        return [replies[place] for place in range(len(commands))]
 
     async def size(self) -> int:
-        """The number of keys. It asks even a server that hangs, and so finds out when it is back."""
-        async with self.link(probing=True) as link:
-            return int((await link.ask(("DBSIZE",)))[0])
+        return sum(await self.on_each_shard(Server.size))
 
     async def scan(self, pattern: bytes = b"*", count: int = 2000) -> AsyncIterator[list[bytes]]:
-        cursor = b"0"
-        while True:
-            [(cursor, keys)] = await self.ask(("SCAN", cursor, "MATCH", pattern, "COUNT", count))
-            yield keys
-            if cursor == b"0":
-                return
+        for shard in (await self.discover()).shards:
+            async for batch in shard.scan(pattern, count):
+                yield batch
 
     async def matching(self, pattern: str) -> Matches:
         if pattern.count("*") > MAX_WILDCARDS:
@@ -175,29 +106,14 @@ class Instance:
             others += len(fresh)
         return Matches(sorted(kept), len(kept) + others)
 
-    def unavailable(self, error: Exception) -> Unavailable:
-        if isinstance(error, exceptions.AuthenticationError):
-            return Unavailable(f"Redis {code(self.name)} does not accept the login. Check its `url`.")
-        if isinstance(error, TimeoutError | exceptions.TimeoutError):
-            self._hung_until = time.monotonic() + 2 * TIMEOUT
-            return Unavailable(f"Redis {code(self.name)} is not answering.")
-        return Unavailable(f"Redis {code(self.name)} cannot be reached.")
-
-    def refusal(self, command: Command, error: Exception) -> Refused | Unavailable:
-        # For an unknown command Redis quotes the arguments, which may be a key's value.
-        said = str(error).partition(", with args")[0][:200]
-        if said.startswith("BUSY "):
-            return Unavailable(f"Redis {code(self.name)} is busy with a script.")
-        if isinstance(error, exceptions.NoPermissionError):
-            return Refused(
-                f"Interlock's account on Redis {code(self.name)} "
-                f"lacks a permission for {code(command[0])}: {code(said)}"
-            )
-        kind = OutOfMemory if isinstance(error, exceptions.OutOfMemoryError) else Refused
-        return kind(f"Redis {code(self.name)} refused {code(command[0])}: {code(said)}")
-
     async def close(self) -> None:
-        await self._pool.disconnect()
+        for servers in (self._servers, *self._sentinel_logins):
+            await servers.close()
+
+
+def key_of(command: Command) -> bytes:
+    """Any shard will do for a command with no key."""
+    return next((part for part in command if isinstance(part, bytes)), b"")
 
 
 class Instances(dict[str, Instance]):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 
 from interlock_contracts.actions.inventory import Inventory
 from interlock_executor.common.tasks import keep_running
@@ -15,7 +16,12 @@ from interlock_executor.targets.redis.settings import RedisSettings
 from interlock_executor.targets.target import Connector
 
 REFRESH_EVERY = 0.5  # seconds
+DISCOVER_EVERY = 2
 SWEEP_EVERY = 60
+
+
+async def _follow(instance: Instance) -> None:
+    await instance.discover()
 
 
 class RedisConnector(Connector):
@@ -26,10 +32,7 @@ class RedisConnector(Connector):
         snapshot_hours: float,
         environments: Mapping[str, EnvironmentSettings] | None = None,
     ) -> None:
-        self.urls = {name: each.url for name, each in settings.items()}
-        self.instances = Instances(
-            {name: Instance(name, url.get_secret_value()) for name, url in self.urls.items()}
-        )
+        self.instances = Instances({name: Instance(name, each) for name, each in settings.items()})
         self.journal = Journal(database, snapshot_hours)
         self._indexes = [KeyIndex(instance) for instance in self.instances.values()]
         self._environments = Environments(environments or {}, settings).survey({}).environments
@@ -40,6 +43,8 @@ class RedisConnector(Connector):
         return Inventory(
             keys=[key for each in found for key in each.keys],
             families=[family for each in found for family in each.families],
+            shapes=[shape for each in found for shape in each.shapes],
+            flags=[flag for each in found for flag in each.flags],
             instances=list(self.instances),
             environments=self._environments,
             unavailable_instances=[name for each in found for name in each.unavailable_instances],
@@ -51,6 +56,8 @@ class RedisConnector(Connector):
             async with asyncio.TaskGroup() as tasks:
                 for index in self._indexes:
                     tasks.create_task(keep_running("key index", index.refresh, REFRESH_EVERY))
+                for instance in self.instances.values():
+                    tasks.create_task(keep_running("primaries", partial(_follow, instance), DISCOVER_EVERY))
                 tasks.create_task(keep_running("snapshots", self.journal.sweep, SWEEP_EVERY))
         finally:
             for instance in self.instances.values():
@@ -59,7 +66,8 @@ class RedisConnector(Connector):
     async def faults(self) -> dict[str, str | None]:
         async def fault(instance: Instance) -> tuple[str, str | None]:
             try:
-                await asyncio.wait_for(instance.size(), 1.9)
+                async with asyncio.timeout(1.9):
+                    await instance.size()
             except TimeoutError:
                 return f"redis:{instance.name}", "It is not answering."
             except TargetError as error:

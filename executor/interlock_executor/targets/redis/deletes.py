@@ -1,7 +1,6 @@
 """Deleting keys, by name or by pattern, and putting them back from the snapshot."""
 
 from collections.abc import Callable
-from uuid import UUID
 
 from interlock_contracts.actions import redis as redis_actions
 from interlock_contracts.actions.redis import DELETE_KEYS, DELETE_MATCHING, RESTORE
@@ -9,14 +8,14 @@ from interlock_contracts.markdown import code, counted
 from interlock_contracts.messages import ActionRequest
 from interlock_contracts.values import JsonObject
 from interlock_executor.domain.assessment import Assessment, Change, Facts, Preview
-from interlock_executor.domain.errors import NotFound, Refused, Stale
+from interlock_executor.domain.errors import Refused, Stale
 from interlock_executor.domain.handler import Approved, Health
 from interlock_executor.store.redis_journal import Snapshot
-from interlock_executor.targets.redis.client import Command, Link
 from interlock_executor.targets.redis.keys import MAX_KEYS, key_bytes, key_text
 from interlock_executor.targets.redis.live import MAX_SNAPSHOT, LiveKey, inspect_keys, now_ms
 from interlock_executor.targets.redis.policy import keys_of
-from interlock_executor.targets.redis.writing import A, RedisWrite, Transaction, named
+from interlock_executor.targets.redis.server import Command, Keyspace
+from interlock_executor.targets.redis.writing import A, RedisWrite, Transaction, named, unless_atomic
 
 SHOWN_CHANGES = 20
 
@@ -53,9 +52,10 @@ def _preview(summary: str, live: list[LiveKey], warnings: list[str], rule: list[
 
 
 class _Deletion(RedisWrite[A]):
-    commands = ("UNLINK KEY",)
+    commands = ("UNLINK KEY", "RESTORE KEY 0 none")
+    done = "deleted"
 
-    async def prepare(self, link: Link, action: Approved[A], live: list[LiveKey]) -> Transaction:
+    async def prepare(self, link: Keyspace, action: Approved[A], live: list[LiveKey]) -> Transaction:
         if not live:
             return Transaction([])
         keys = [found.key for found in live]
@@ -109,13 +109,13 @@ class DeleteKeys(_Deletion[redis_actions.OnKeys]):
 
     async def assess(self, args: redis_actions.OnKeys) -> Assessment:
         instance, keys = self.instances.pick(args.instance), await self.candidates(args)
-        async with instance.link() as link:
-            live = await inspect_keys(link, keys)
-            basis = await self.basis(link, live)
-            memo, rule = await self.remember(link, keys, live)
+        live = await inspect_keys(instance, keys)
+        basis = await self.basis(instance, live)
+        memo, rule = await self.remember(instance, keys, live)
         present = {found.key for found in live}
         absent = [key for key in keys if key not in present]
         warnings = [f"Not there now: {named(absent)}."] if absent else []
+        warnings += await unless_atomic(instance, keys)
         if any(b"*" in key for key in absent):
             warnings.append(f"A `*` in a key is literal. For a pattern, use {code(DELETE_MATCHING.name)}.")
         if any(b"," in key for key in absent):
@@ -153,12 +153,10 @@ class DeleteMatching(_Deletion[redis_actions.OnPattern]):
                 "The names of these keys are too long to list in one write. Use a narrower pattern."
             )
         else:
-            async with instance.link() as link:
-                live = await inspect_keys(link, found.keys)
-                [size] = await link.ask(("DBSIZE",))
-                memo, rule = await self.remember(link, [each.key for each in live], live)
+            live, size = await inspect_keys(instance, found.keys), await instance.size()
+            memo, rule = await self.remember(instance, [each.key for each in live], live)
             everything = ["That is every key of the database."] if 0 < size <= len(live) else []
-            preview = _preview(summary, live, everything, rule)
+            preview = _preview(summary, live, everything + await unless_atomic(instance, found.keys), rule)
         return Assessment(
             target=await self.resource(instance, [each.key for each in live], args.pattern),
             preview=preview,
@@ -168,7 +166,7 @@ class DeleteMatching(_Deletion[redis_actions.OnPattern]):
         )
 
     async def prepare(
-        self, link: Link, action: Approved[redis_actions.OnPattern], live: list[LiveKey]
+        self, link: Keyspace, action: Approved[redis_actions.OnPattern], live: list[LiveKey]
     ) -> Transaction:
         if (action.assessment.facts.get("keys") or 0) > MAX_KEYS:
             raise Refused(f"One write takes at most {MAX_KEYS} keys. Use a narrower pattern.")
@@ -177,29 +175,16 @@ class DeleteMatching(_Deletion[redis_actions.OnPattern]):
 
 class Restore(RedisWrite[redis_actions.Restore]):
     write = RESTORE
-    commands = ("RESTORE KEY 0 none",)
+    done = "put back"
     by_name = False
 
-    async def _snapshot(self, args: redis_actions.Restore, *, with_values: bool = False) -> Snapshot:
-        try:
-            action_id = UUID(args.action_id)
-        except ValueError:
-            raise NotFound(f"{code(args.action_id)} is not the id of an action.") from None
-        snapshot = await self.journal.snapshot(action_id, with_values=with_values)
-        if snapshot is None or snapshot.instance != self.instances.pick(args.instance).name:
-            raise NotFound(
-                "There is nothing to put back: that action deleted no key, or its snapshot has expired."
-            )
-        return snapshot
-
     async def candidates(self, args: redis_actions.Restore) -> list[bytes]:
-        return (await self._snapshot(args)).keys
+        return (await self.snapshot(args)).keys
 
     async def assess(self, args: redis_actions.Restore) -> Assessment:
-        instance, snapshot = self.instances.pick(args.instance), await self._snapshot(args)
-        async with instance.link() as link:
-            present = {found.key for found in await inspect_keys(link, snapshot.keys)}
-            now = await now_ms(link)
+        instance, snapshot = self.instances.pick(args.instance), await self.snapshot(args)
+        present = {found.key for found in await inspect_keys(instance, snapshot.keys)}
+        now = await now_ms(instance)
         lapsed = {
             key for key, at in zip(snapshot.keys, snapshot.expiries, strict=True) if 0 < at <= now
         } - present
@@ -212,6 +197,7 @@ class Restore(RedisWrite[redis_actions.Restore]):
             raise Refused(" ".join(["No key can be put back, so nothing was changed.", *warnings, _KEPT]))
         if present:
             warnings.append(_KEPT)
+        warnings += await unless_atomic(instance, keys)
         deleted = await self.resource(instance, snapshot.keys)
         summary = f"Put back {named(keys)} in Redis {code(instance.name)}"
         return Assessment(
@@ -225,14 +211,14 @@ class Restore(RedisWrite[redis_actions.Restore]):
         )
 
     async def check(
-        self, link: Link, action: Approved[redis_actions.Restore], watch: Callable[[bytes], bool]
+        self, link: Keyspace, action: Approved[redis_actions.Restore], watch: Callable[[bytes], bool]
     ) -> tuple[list[LiveKey], bool]:
         return await inspect_keys(link, await self.previewed(action)), False  # RESTORE overwrites nothing
 
     async def prepare(
-        self, link: Link, action: Approved[redis_actions.Restore], live: list[LiveKey]
+        self, link: Keyspace, action: Approved[redis_actions.Restore], live: list[LiveKey]
     ) -> Transaction:
-        snapshot, now = await self._snapshot(action.args, with_values=True), await now_ms(link)
+        snapshot, now = await self.snapshot(action.args, with_values=True), await now_ms(link)
         present = {found.key for found in live}
         absent = set(await self.previewed(action)) - present
         saved = list(zip(snapshot.keys, snapshot.expiries, snapshot.dumps, strict=True))

@@ -12,9 +12,9 @@ from interlock_contracts.messages import ActionRequest
 from interlock_executor.domain.assessment import Assessment, Change, Facts, Preview
 from interlock_executor.domain.errors import NotFound, Refused
 from interlock_executor.domain.handler import Approved, Health
-from interlock_executor.targets.redis.client import Link
 from interlock_executor.targets.redis.keys import key_bytes
 from interlock_executor.targets.redis.live import LiveKey, inspect_keys, now_ms
+from interlock_executor.targets.redis.server import Keyspace
 from interlock_executor.targets.redis.writing import RedisWrite, Transaction
 
 K = TypeVar("K", bound=redis_actions.OnKey)
@@ -34,7 +34,7 @@ def _is_undo(args: redis_actions.OnKey) -> bool:
     )
 
 
-async def _seconds(link: Link, args: redis_actions.OnKey) -> int | None:
+async def _seconds(link: Keyspace, args: redis_actions.OnKey) -> int | None:
     """The TTL to set now. 0 removes the key."""
     if isinstance(args, ExpireUntil) and args.until is not None:
         return max(0, int(args.until - await now_ms(link) / 1000))  # rounded down: never past the old expiry
@@ -51,11 +51,11 @@ class _SetTtl(RedisWrite[K]):
 
     async def assess(self, args: K) -> Assessment:
         instance, key = self.instances.pick(args.instance), key_bytes(args.key)
-        async with instance.link() as link:
-            live = await inspect_keys(link, [key])
-            basis = await self.basis(link, live)
-            memo, rule = await self.remember(link, [key], live)
-            new = await _seconds(link, args)
+        shard = (await instance.layout()).shard_of(key)
+        live = await inspect_keys(shard, [key])
+        basis = await self.basis(shard, live)
+        memo, rule = await self.remember(shard, [key], live)
+        new = await _seconds(shard, args)
         if not live and _is_undo(args):
             raise Refused(
                 f"{code(args.key)} is gone, so its old expiry cannot be put back. Nothing was changed."
@@ -89,7 +89,7 @@ class _SetTtl(RedisWrite[K]):
             },
         )
 
-    async def prepare(self, link: Link, action: Approved[K], live: list[LiveKey]) -> Transaction:
+    async def prepare(self, link: Keyspace, action: Approved[K], live: list[LiveKey]) -> Transaction:
         if not live and action.assessment.memo["existed"]:
             raise NotFound(f"{code(action.args.key)} is gone since the preview, so its TTL was not set.")
         seconds = await _seconds(link, action.args)
@@ -123,7 +123,7 @@ class _SetTtl(RedisWrite[K]):
 
 class Expire(_SetTtl[ExpireUntil]):
     write = replace(EXPIRE, arguments=ExpireUntil)
-    commands = ("EXPIRE KEY 1",)
+    commands = ("EXPIRE KEY 1", "PERSIST KEY")
 
     def undo(self, action: Approved[ExpireUntil]) -> ActionRequest | None:
         memo, args = action.assessment.memo, action.args.model_dump(exclude={"seconds", "until"})
@@ -137,4 +137,3 @@ class Expire(_SetTtl[ExpireUntil]):
 
 class Persist(_SetTtl[redis_actions.OnKey]):
     write = PERSIST
-    commands = ("PERSIST KEY",)

@@ -28,6 +28,12 @@ _PARTS = re.compile(_PART)
 _DIGIT = re.compile(rb"\d")
 
 
+def broad_prefix(key: bytes) -> bytes:
+    """The first two parts of a key's prefix, as in `cache:views/`. Empty if it has none."""
+    longest = _PREFIX.match(key)[0]  # type: ignore[index]  # it also matches nothing
+    return longest[: max((part.end() for part in islice(_PARTS.finditer(longest), 2)), default=0)]
+
+
 @dataclass
 class Family:
     count: int = 0
@@ -45,6 +51,7 @@ class Family:
 class Mentions:
     families: dict[bytes, int]  # with their counts, the best match first
     keys: list[bytes]  # guesses: most do not exist
+    patterns: list[bytes]
     cut: bool
 
 
@@ -115,6 +122,15 @@ class Families:
         starts = (prefix[: part.end()] for part in _PARTS.finditer(prefix))
         return max((start for start in starts if self._families[start].count > SMALL), key=len, default=b"")
 
+    def named_like(self, words: set[str]) -> list[bytes]:
+        """The remembered keys with one of these words in them, the shortest first."""
+        keys = {key for family in self._families.values() for key in family.remembered()}
+        return sorted((key for key in keys if words & words_of_key(key)), key=lambda key: (len(key), key))
+
+    def holding(self, id_: bytes) -> list[bytes]:
+        """Guesses at the keys with this id in them."""
+        return [key for key in self._by_id.guesses([id_], set(), about_keys=False) if id_ in key]
+
     def mentioned_in(self, text: str) -> Mentions:
         words, tokens = words_of_text(text), tokens_of(text)
         prefixes, remembered = (_best(index, words) for index in self._indexes())
@@ -133,7 +149,8 @@ class Families:
         ]
         by_id = self._by_id.guesses(ids[:MAX_LITERALS], words, about_keys=bool(prefixes or remembered))
         families = self._typed_prefixes(tokens) | {p: self._families[p].count for p in prefixes}
-        return Mentions(families, list(dict.fromkeys([*literals, *formed, *remembered, *by_id])), cut)
+        keys = list(dict.fromkeys([*literals, *formed, *remembered, *by_id]))
+        return Mentions(families, keys, self._by_id.patterns(words), cut)
 
     def _literals(self, tokens: list[str]) -> tuple[list[bytes], bool]:
         """The tokens to look up as they are, and whether likely ones were left out."""

@@ -16,6 +16,7 @@ MAX_SHAPES_OF_FAMILY = 30
 MAX_IDS = 20  # of one text
 MAX_HITS = 300  # of one id in the kept names
 MAX_GUESSES = 200  # from shapes, for one text
+MAX_PATTERNS = 30
 LONGEST_KEY = 300
 
 _ID = re.compile(
@@ -25,6 +26,7 @@ _ID = re.compile(
     rb"|(?P<hash>(?<![A-Za-z0-9])[0-9a-f]{16,}+)"
     rb"|(?P<number>\d++)"
 )
+_GLOB_SIGN = re.compile(rb"[*?\[\]\\]")
 
 
 def _is_distinctive(id_: bytes) -> bool:
@@ -37,6 +39,7 @@ class KeysById:
         self._names = bytearray(b"\n")  # one to a line
         self._has_all = True
         self._shapes: set[bytes] = set()
+        self._patterns: dict[bytes, set[str]] = {}  # of shapes, with the words that follow the first id
         self._shapes_in: Counter[bytes] = Counter()
         # By the sort of id: what stands before and after one in a sample key, and that key's words.
         self._slots: defaultdict[str | None, list[tuple[bytes, bytes, set[str]]]] = defaultdict(list)
@@ -59,8 +62,15 @@ class KeysById:
             self._shapes.add(shape)
             self._shapes_in[family] += 1
             words = words_of_key(shape)
+            pattern = family + _ID.sub(b"*", key[len(family) :])
+            if not _GLOB_SIGN.search(key) and (own := words_of_key(pattern.partition(b"*")[2])):
+                self._patterns[pattern] = own
             for found in islice(_ID.finditer(key), 4):
                 self._slots[found.lastgroup].append((key[: found.start()], key[found.end() :], words))
+
+    def patterns(self, words: set[str]) -> list[bytes]:
+        """The globs of the shapes that have one of these words after an id."""
+        return sorted((each for each, own in self._patterns.items() if own & words), key=len)[:MAX_PATTERNS]
 
     def count(self, prefix: bytes) -> int:
         """How many keys start with it; 0 if that is not known."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from interlock_executor.targets.redis.client import Link
+from interlock_executor.targets.redis.server import Keyspace
 
 MAX_SNAPSHOT = 16 * 2**20  # bytes of memory that the keys of one snapshot may take
 LENGTH_COMMANDS = {
@@ -33,11 +33,17 @@ def _ms(time: list[bytes]) -> int:
     return int(time[0]) * 1000 + int(time[1]) // 1000
 
 
-async def now_ms(link: Link) -> int:
+async def now_ms(link: Keyspace) -> int:
     return _ms((await link.ask(("TIME",)))[0])
 
 
-async def inspect_keys(link: Link, keys: list[bytes]) -> list[LiveKey]:
+async def inspect_keys(link: Keyspace, keys: list[bytes]) -> list[LiveKey]:
+    shares = (await link.split(keys)).items()  # each shard has its own clock
+    found = {each.key: each for shard, own in shares for each in await _with_expiries(shard, own)}
+    return await _with_sizes(link, [found[key] for key in keys if key in found])
+
+
+async def _with_expiries(link: Keyspace, keys: list[bytes]) -> list[LiveKey]:
     found = []
     for start in range(0, len(keys), 1000):
         some = keys[start : start + 1000]
@@ -51,10 +57,10 @@ async def inspect_keys(link: Link, keys: list[bytes]) -> list[LiveKey]:
                 # Redis reads its clock for a TTL a moment before it does for TIME.
                 expiry = (_ms(before) + ttl - 2, _ms(after) + ttl + 2)
                 found.append(LiveKey(key, kind.decode(), 0, ttl, expiry))
-    return await _with_sizes(link, found)
+    return found
 
 
-async def _with_sizes(link: Link, live: list[LiveKey]) -> list[LiveKey]:
+async def _with_sizes(link: Keyspace, live: list[LiveKey]) -> list[LiveKey]:
     # Hosted services often disable MEMORY.
     sizes = await link.ask(*(("MEMORY", "USAGE", found.key) for found in live), strict=False)
     if unknown := [found for found, size in zip(live, sizes, strict=True) if size is None]:
@@ -63,7 +69,7 @@ async def _with_sizes(link: Link, live: list[LiveKey]) -> list[LiveKey]:
     return [replace(found, size=size) for found, size in zip(live, sizes, strict=True)]
 
 
-async def _measure(link: Link, live: list[LiveKey]) -> list[int]:
+async def _measure(link: Keyspace, live: list[LiveKey]) -> list[int]:
     """A string's length, or that of a collection's dump. Nothing is fetched once a snapshot would be full."""
     lengths = await link.ask(*((LENGTH_COMMANDS.get(f.type, "EXISTS"), f.key) for f in live), strict=False)
     sizes = [

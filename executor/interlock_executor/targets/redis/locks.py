@@ -8,8 +8,8 @@ import re
 from hashlib import sha256
 from typing import NamedTuple
 
-from interlock_executor.targets.redis.client import Link
 from interlock_executor.targets.redis.live import MAX_SNAPSHOT, LiveKey
+from interlock_executor.targets.redis.server import Keyspace
 
 _LOCK_NAME = re.compile(
     rb"(?<![bcf])lock|mutex|(?<![a-z])(?:leases?|leader|election|owner|holder)(?![a-z])|semaphore", re.I
@@ -19,6 +19,11 @@ _CACHE_NAME = re.compile(rb"cache|session|rate.?limit|throttle", re.I)
 _LONGEST_HOLDER = 200  # bytes of a value that may say who holds a lock
 _DATA = re.compile(rb"\A(?:[\[{<\x80]|-?\d{1,9}\.\d+\Z)")  # JSON, markup, a pickle, an amount
 _HOLDER_FIELD = re.compile(rb"owner|holder|host|pid|worker|lock|acquired", re.I)
+# These give a lock away wherever it is: applications take locks through their cache, too.
+_HOLDER = rb"owner|holder|pid|locked_?(?:by|at)|acquired(?:_?at)?"
+_HOLDER_NAME = re.compile(rb"%b|[0-9a-f-]{36}:\d+" % _HOLDER, re.I)  # or a client's id and its thread
+_SAYS_HELD = re.compile(rb'\A(?:(?:locked|held|busy|running)\Z|\{[^{]*"(?:%b)" ?:)' % _HOLDER, re.I)
+_LARGEST_LOCK = 1000  # bytes of memory
 _COUNT = re.compile(rb"-?\d+")
 _NO_HOLDER = re.compile(rb"[01]?|true|yes|on|ok|x|locked|held|busy|running", re.I)
 
@@ -38,20 +43,25 @@ def named_as_lock(key: bytes) -> bool:
     return bool(_LOCK_NAME.search(key) or _LOCK_HUMP.search(key))
 
 
-def _is_cache_entry(found: LiveKey, start: bytes | None) -> bool:
-    if found.ttl_ms is None or named_as_lock(found.key):
+def _is_cache_entry(found: LiveKey, start: bytes | None, fields: list[bytes]) -> bool:
+    """`start` is that of a string, and `fields` those of a small hash."""
+    if found.ttl_ms is None or named_as_lock(found.key) or any(map(_HOLDER_NAME.fullmatch, fields)):
+        return False
+    if start is not None and _SAYS_HELD.search(start):
         return False
     if _CACHE_NAME.search(found.key) or start is None or len(start) > _LONGEST_HOLDER:
         return True
     return bool(_DATA.search(start)) and not _HOLDER_FIELD.search(start)
 
 
-async def marks(link: Link, live: list[LiveKey], secret: bytes) -> dict[bytes, Mark]:
+async def marks(link: Keyspace, live: list[LiveKey], secret: bytes) -> dict[bytes, Mark]:
     strings = [found.key for found in live if found.type == "string"]
     replies = await link.ask(*(("GETRANGE", key, 0, _LONGEST_HOLDER) for key in strings), strict=False)
     starts = {key: reply or b"" for key, reply in zip(strings, replies, strict=True)}
     values = {key: start for key, start in starts.items() if len(start) <= _LONGEST_HOLDER}
-    guarded = [found for found in live if not _is_cache_entry(found, starts.get(found.key))]
+    hashes = [f.key for f in live if f.type == "hash" and f.ttl_ms is not None and f.size <= _LARGEST_LOCK]
+    fields = dict(zip(hashes, await link.ask(*(("HKEYS", key) for key in hashes), strict=False), strict=True))
+    guarded = [f for f in live if not _is_cache_entry(f, starts.get(f.key), fields.get(f.key) or [])]
     room = MAX_SNAPSHOT
     to_dump = [
         found.key

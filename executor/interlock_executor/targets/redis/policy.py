@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from interlock_contracts.markdown import code
 from interlock_executor.domain.assessment import Facts, Resource
+from interlock_executor.domain.policy.reads import ReadAccess
 from interlock_executor.domain.policy.targets import ANY, Bound, Dimension, Estimate, TargetPolicy, Text
 from interlock_executor.domain.policy.verdict import Proposal, Verdict
 from interlock_executor.targets.redis.keys import MAX_KEYS, could_reach, fixed_start, key_bytes
@@ -15,6 +16,10 @@ from interlock_executor.targets.redis.keys import MAX_KEYS, could_reach, fixed_s
 def keys_of(resource: Resource) -> list[str]:
     """The keys that were named, or that the resource's `pattern` matched at the preview."""
     return resource.get("keys") or []
+
+
+def allows(access: ReadAccess, instance: str, *keys: str) -> bool:
+    return access.allows(Resource(instance=instance, keys=list(keys)))
 
 
 def _prefix(text: str) -> str:

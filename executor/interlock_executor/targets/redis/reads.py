@@ -1,34 +1,38 @@
-"""The three reads. None needs more than a read-only account, and none brings back much of a value."""
+"""Lists and inspects keys, and registers every read. None needs more than a read-only account."""
 
-import re
 from typing import Any
 
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.actions.redis import (
+    BIGGEST,
     INSPECT,
     LIST_KEYS,
     REDIS_INFO,
+    SLOWLOG,
     InRedis,
+    Inspect,
     KeyDetails,
+    KeyLength,
     KeyList,
-    OnKey,
     OnPattern,
     RedisInfo,
 )
 from interlock_executor.domain.assessment import Resource
 from interlock_executor.domain.policy.reads import ReadAccess
 from interlock_executor.domain.reader import Reader, nothing_to_withhold
-from interlock_executor.domain.redaction import REDACTED, is_secret_name, redact
-from interlock_executor.targets.redis.client import Command, Instance
+from interlock_executor.domain.redaction import redact
+from interlock_executor.targets.redis import memory, slowlog
+from interlock_executor.targets.redis.client import Instance
 from interlock_executor.targets.redis.connector import RedisConnector
 from interlock_executor.targets.redis.keys import key_bytes, key_text
 from interlock_executor.targets.redis.live import LENGTH_COMMANDS
-from interlock_executor.targets.redis.policy import POLICY
+from interlock_executor.targets.redis.parts import COLLECTIONS, read_parts
+from interlock_executor.targets.redis.policy import POLICY, allows
+from interlock_executor.targets.redis.server import Command, Server
+from interlock_executor.targets.redis.values import FETCHED, SHOWN, shown, shown_key
 
 LISTED_KEYS = 200
 SAMPLE = 20  # members
-SHOWN = 500  # characters of each
-FETCHED = 8192  # bytes of each that are searched for credentials, so that the cut splits none
 LARGE_MEMBER = 100_000  # bytes: members come whole, so a key whose average is larger gets no sample
 
 _FACTS = (
@@ -51,7 +55,6 @@ _FACTS = (
     "connected_slaves",
     "rdb_last_bgsave_status",
 )
-_OPAQUE = re.compile(r"(?=[^\s\d]{0,40}\d)(?!\d{4}-\d\d-\d\d)[\w+/=.~-]{16,}")
 
 
 async def list_keys(redis: RedisConnector, args: OnPattern) -> KeyList:
@@ -59,27 +62,45 @@ async def list_keys(redis: RedisConnector, args: OnPattern) -> KeyList:
     found = await instance.matching(args.pattern)
     # Shorter first, so that :2 comes before :10.
     first = sorted(found.keys, key=lambda key: (key.rstrip(b"0123456789"), len(key)))[:LISTED_KEYS]
-    keys = [key_text(key[:SHOWN]) + "…" * (len(key) > SHOWN) for key in first]
+    keys = [*map(shown_key, first)]
     return KeyList(
         instance=instance.name,
         pattern=args.pattern,
         keys=keys,
         total=found.total,
         cut=found.total > len(keys),
+        collections=await _lengths(instance, first),
     )
 
 
-async def inspect(redis: RedisConnector, args: OnKey) -> KeyDetails:
+async def _lengths(instance: Instance, keys: list[bytes]) -> list[KeyLength]:
+    kinds = await instance.ask(*(("TYPE", key) for key in keys), strict=False)
+    typed = {key: kind.decode() for key, kind in zip(keys, kinds, strict=True) if kind and kind != b"string"}
+    typed = {key: kind for key, kind in typed.items() if kind in LENGTH_COMMANDS}
+    lengths = await instance.ask(*((LENGTH_COMMANDS[typed[key]], key) for key in typed), strict=False)
+    return [
+        KeyLength(key=shown_key(key), type=typed[key], length=length)
+        for key, length in zip(typed, lengths, strict=True)
+        if length
+    ]
+
+
+async def inspect(redis: RedisConnector, args: Inspect) -> KeyDetails:
     instance, key = redis.instances.pick(args.instance), key_bytes(args.key)
     raw_type, ttl = await instance.ask(("TYPE", key), ("TTL", key))
     if raw_type == b"none" or ttl == -2:
         return KeyDetails(instance=instance.name, key=args.key, exists=False)
     kind = raw_type.decode()
     measures: list[Command] = [("MEMORY", "USAGE", key), (LENGTH_COMMANDS.get(kind, "STRLEN"), key)]
-    memory, length = await instance.ask(*measures, strict=False)
+    size, length = await instance.ask(*measures, strict=False)
+    field = args.field if kind in COLLECTIONS else None
     members: list[tuple[bytes | None, bytes]] = []
-    if length and (memory or 0) / length < LARGE_MEMBER:
+    if field:
+        parts = await read_parts(instance, key, kind, [field])
+        members = [(field.encode(), part.value) for part in parts.values() if part]
+    elif length and (size or 0) / length < LARGE_MEMBER:
         members = await _members(instance, key, kind)
+    texts = [shown(key, name if kind != "zset" else None, value) for name, value in members]
     return KeyDetails(
         instance=instance.name,
         key=args.key,
@@ -87,17 +108,34 @@ async def inspect(redis: RedisConnector, args: OnKey) -> KeyDetails:
         type=kind,
         ttl_seconds=None if ttl < 0 else ttl,
         length=length,
-        memory_bytes=memory,
-        sample=[_shown(key_text(key), field, value) for field, value in members],
-        cut=any(len(value) > SHOWN for _, value in members) or (kind != "string" and len(members) != length),
+        memory_bytes=size,
+        sample=[
+            text if name is None or field else f"{redact(key_text(name[:FETCHED]))[:SHOWN]}: {text}"
+            for (name, _), text in zip(members, texts, strict=True)
+        ],
+        cut=any(len(value) > SHOWN for _, value in members)
+        or (kind != "string" and not field and len(members) != length),
+        field=field,
     )
 
 
 async def info(redis: RedisConnector, args: InRedis) -> RedisInfo:
     instance = redis.instances.pick(args.instance)
-    keys, info = await instance.ask(("DBSIZE",), ("INFO",))
-    fields = dict(line.partition(":")[::2] for line in info.decode(errors="replace").splitlines())
-    return RedisInfo(instance=instance.name, keys=keys, facts={n: fields[n] for n in _FACTS if n in fields})
+    keys, shards = await instance.size(), await instance.on_each_shard(Server.info)
+    facts = {name: _over_all(name, shards) for name in _FACTS if all(name in shard for shard in shards)}
+    if (await instance.layout()).is_cluster:
+        facts["shards"] = str(len(shards))
+    return RedisInfo(instance=instance.name, keys=keys, facts=facts)
+
+
+def _over_all(fact: str, shards: list[dict[str, str]]) -> str:
+    """Counts and sizes add up. Of anything else, each value is given."""
+    values = [shard[fact] for shard in shards]
+    if len(shards) > 1 and fact.endswith("_human"):
+        return f"{sum(int(shard[fact.removesuffix('_human')]) for shard in shards) / 2**20:.2f}M"
+    if fact != "uptime_in_seconds" and all(map(str.isdecimal, values)):
+        return str(sum(map(int, values)))
+    return ", ".join(dict.fromkeys(values))
 
 
 async def _members(instance: Instance, key: bytes, kind: str) -> list[tuple[bytes | None, bytes]]:
@@ -125,46 +163,33 @@ async def _members(instance: Instance, key: bytes, kind: str) -> list[tuple[byte
     return list(zip(flat[::2], flat[1::2], strict=True))[:SAMPLE]
 
 
-def _shown(key: str, field: bytes | None, value: bytes) -> str:
-    name = None if field is None else redact(key_text(field[:FETCHED]))[:SHOWN]
-    text = value[:FETCHED].decode(errors="replace")
-    parts = [key, *re.split(r"[:./|]", key), *re.split(r"[\W_]+", key)]
-    if any(
-        is_secret_name(part) or is_secret_name(part.removesuffix("s")) for part in parts
-    ) or is_secret_name(name or ""):
-        text = REDACTED
-    elif re.search(r"[\x00-\x08\x0e-\x1f\ufffd]", text[:SHOWN]):
-        text = "(binary data)"  # such as a pickle, in which a credential cannot be recognised
-    else:
-        text = redact(text)
-        if "sess" in key.lower():
-            text = _OPAQUE.sub(REDACTED, text)
-        text = text[:SHOWN] + "…" * (len(text) > SHOWN)
-    return text if name is None else f"{name}: {text}"
-
-
 def _named_keys(args: InRedis) -> list[Resource]:
     return [POLICY.resource_of(dict(args))]
 
 
-def _allows(access: ReadAccess, instance: str, *keys: str) -> bool:
-    return access.allows(Resource(instance=instance, keys=list(keys)))
-
-
 def _withhold_keys(result: KeyList, access: ReadAccess) -> KeyList:
-    keys = [key for key in result.keys if _allows(access, result.instance, key)]
-    return result.model_copy(update={"keys": keys, "total": result.total - len(result.keys) + len(keys)})
+    keys = [key for key in result.keys if allows(access, result.instance, key)]
+    collections = [each for each in result.collections if each.key in keys]
+    total = result.total - len(result.keys) + len(keys)
+    return result.model_copy(update={"keys": keys, "collections": collections, "total": total})
 
 
 def withhold_names(result: Inventory, access: ReadAccess) -> Inventory:
     environments = [
-        each.model_copy(update={"instances": [name for name in each.instances if _allows(access, name)]})
+        each.model_copy(update={"instances": [name for name in each.instances if allows(access, name)]})
         for each in result.environments
+    ]
+    keys = [
+        each.model_copy(update={"refers_to": [k for k in each.refers_to if allows(access, each.instance, k)]})
+        for each in result.keys
+        if allows(access, each.instance, each.key)
     ]
     return result.model_copy(
         update={
-            "keys": [each for each in result.keys if _allows(access, each.instance, each.key)],
-            "families": [each for each in result.families if _allows(access, each.instance, each.prefix)],
+            "keys": keys,
+            "shapes": [each for each in result.shapes if allows(access, each.instance, each.pattern)],
+            "flags": [each for each in result.flags if allows(access, each.instance, each.key)],
+            "families": [each for each in result.families if allows(access, each.instance, each.prefix)],
             "environments": environments,
         }
     )
@@ -174,4 +199,6 @@ READERS: list[Reader[RedisConnector, Any, Any]] = [
     Reader(LIST_KEYS, list_keys, touches=_named_keys, withhold=_withhold_keys),
     Reader(INSPECT, inspect, touches=_named_keys, withhold=nothing_to_withhold),
     Reader(REDIS_INFO, info, touches=_named_keys, withhold=nothing_to_withhold),
+    Reader(SLOWLOG, slowlog.read, touches=_named_keys, withhold=slowlog.withhold),
+    Reader(BIGGEST, memory.biggest, touches=_named_keys, withhold=memory.withhold),
 ]

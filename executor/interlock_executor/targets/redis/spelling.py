@@ -37,6 +37,11 @@ def words_of_key(key: bytes) -> set[str]:
     return {stem(word) for word in WORD.findall(f"{text} {_HUMP.sub(' ', text)}".lower()) if len(word) > 1}
 
 
+def words_of_name(name: str) -> set[str]:
+    """Only its parts: `newCheckout` gives `new` and `checkout`."""
+    return {*map(stem, WORD.findall(_HUMP.sub(" ", name).lower()))}
+
+
 def words_of_text(text: str) -> set[str]:
     """Pairs too: "rate limit" for `ratelimit`."""
     in_order = WORD.findall(_HUMP.sub(" ", text).lower())

@@ -3,6 +3,7 @@
 from interlock_executor.targets.redis import doctor
 from interlock_executor.targets.redis.connector import RedisConnector
 from interlock_executor.targets.redis.deletes import DeleteKeys, DeleteMatching, Restore
+from interlock_executor.targets.redis.edits import PutBack, RemoveMembers, SetValue
 from interlock_executor.targets.redis.expiry import Expire, Persist
 from interlock_executor.targets.redis.policy import POLICY
 from interlock_executor.targets.redis.reads import READERS, withhold_names
@@ -17,7 +18,7 @@ REDIS = Target[RedisConnector](
     ),
     policy=POLICY,
     readers=READERS,
-    handlers=[DeleteKeys, DeleteMatching, Expire, Persist, Restore],
+    handlers=[DeleteKeys, DeleteMatching, Expire, Persist, Restore, SetValue, RemoveMembers, PutBack],
     doctor=doctor.examine,
     withhold_names=withhold_names,
 )

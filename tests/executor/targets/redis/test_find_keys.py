@@ -7,6 +7,7 @@ import pytest
 from interlock_executor.targets.redis import ids
 from interlock_executor.targets.redis.client import Instance
 from interlock_executor.targets.redis.index import KeyIndex
+from interlock_executor.targets.redis.settings import RedisSettings
 
 EXACT = [
     ":1:vat_table",
@@ -45,7 +46,7 @@ async def index(services, redis):
         keys += [f"cache:members/{5000 + n}/avatar", f"throttle::88123:req/ip:192.0.2.{n}", f"{n:032x}"]
         keys += [f"mutex:{UUID(int=n)}", f":1:page.fragments.{n}", f"login:u{n}@example.com:devices"]
     redis.mset(dict.fromkeys(keys, 1))
-    instance = Instance("cache", services.redis_url)
+    instance = Instance("cache", RedisSettings(url=services.redis_url))
     yield KeyIndex(instance)
     await instance.close()
 
@@ -83,3 +84,43 @@ async def test_a_typed_prefix_is_counted(index):
 
 async def test_a_text_is_never_a_pattern(index):
     assert await keys_in(index, r"(?P<1 [0-9]+ .*5120000 \1 12345\ *1* \x0a1234567") == []
+
+
+FLAGS = {
+    "turn off the gift wrap flag": [("toggles", "gift_wrap", "True", "False")],
+    "gift_wrap on in prod": [("toggles", "gift_wrap", "True", "False")],
+    "enable site:maintenance": [("site:maintenance", None, "1", "0")],
+    "disable the newSearch feature": [("feature:new_search:enabled", None, '"yes"', '"no"')],
+    "turn off one_click": [("one_click", "boolean", "true", "false")],
+    "roll dark_mode out to 50%": [("dark_mode", "percentage_of_actors", "100", "0")],
+    "turn on live_chat": [("live_chat", "boolean", "true", "false")],  # off, and so without a key
+    "switch off the sepa flag": [("enabled_flags", None, None, None)],
+    "turn the banner off": [("toggles", "banner", None, None)],
+    "restart the gift service": [],
+}
+
+
+async def test_flags_are_found_with_the_form_of_their_values_and_never_a_value(index, redis):
+    redis.hset("toggles", mapping={"gift_wrap": "False", "banner": "Sale ends soon"})
+    redis.mset({"site:maintenance": 0, "feature:new_search:enabled": '"yes"'})
+    redis.sadd("known_features", "one_click", "dark_mode", "live_chat")
+    redis.hset("one_click", "boolean", "true")
+    redis.hset("dark_mode", "percentage_of_actors", 25)
+    redis.sadd("enabled_flags", "sepa", "wallet")
+
+    found = {text: (await index.find(text)).flags for text in FLAGS}
+
+    assert {text: [(f.key, f.field, f.on, f.off) for f in flags] for text, flags in found.items()} == FLAGS
+    assert [text for text in FLAGS if any(flag.in_set for flag in found[text])] == [
+        "switch off the sepa flag"
+    ]
+
+
+async def test_a_set_of_ids_leads_to_the_keys_that_have_them(index, redis):
+    own, other = (f"web:sessions:{UUID(int=2**100 + n)}" for n in (1, 2))
+    redis.mset({own: 1, other: 1})
+    redis.sadd("web:index:jo@example.org", own.rpartition(":")[2])
+
+    [found] = (await index.find("log out jo@example.org")).keys
+
+    assert (found.key, found.type, found.refers_to) == ("web:index:jo@example.org", "set", [own])

@@ -1,146 +1,22 @@
 """The Redis target by itself, on the real Redis and PostgreSQL."""
 
 import asyncio
-import contextlib
 import json
 import pickle
 import re
-import socket
-import subprocess
 import time
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
-from uuid import uuid4
 
 import psutil
 import pytest
 from redis import Redis
 
-from interlock_contracts.catalogue import READS
 from interlock_executor.domain.errors import Ambiguous, NotFound, Refused, Stale, Unavailable, Uncertain
-from interlock_executor.domain.handler import Approved, Landed
-from interlock_executor.store.database import Database
+from interlock_executor.domain.handler import Landed
 from interlock_executor.store.redis_journal import Journal
-from interlock_executor.store.schema import migrate
 from interlock_executor.targets.redis import client, families
-from interlock_executor.targets.redis.connector import RedisConnector
-from interlock_executor.targets.redis.settings import RedisSettings
-from interlock_executor.targets.redis.target import REDIS
-from interlock_sandbox import programs
-from interlock_sandbox.processes import listens
 
 LOCK = "lock:nightly-reindex"
-
-
-class Driver:
-    """Calls the target as the pipeline does."""
-
-    def __init__(self, connector):
-        self.connector = connector
-        self.handlers = {handler.write.name: handler(connector) for handler in REDIS.handlers}
-        self.readers = {reader.read.name: partial(reader.run, connector) for reader in REDIS.readers}
-
-    async def read(self, name, **args):
-        return await self.readers[name](READS[name].arguments(**args))
-
-    async def plan(self, name, **args):
-        handler, now = self.handlers[name], datetime.now(UTC)
-        resolved = await handler.resolve(handler.write.arguments(**args))
-        return handler, Approved(uuid4(), resolved, await handler.assess(resolved), now, now)
-
-    async def do(self, name, **args):
-        handler, action = await self.plan(name, **args)
-        await handler.apply(action)
-        return handler, action
-
-    async def undo(self, handler, action):
-        request = handler.undo(action)
-        return await self.do(request.name, **request.args)
-
-
-@pytest.fixture
-async def connect(migrated, services, redis):
-    async with contextlib.AsyncExitStack() as stack:
-        database = await stack.enter_async_context(Database(migrated))
-
-        async def stop(task):
-            task.cancel()
-            await asyncio.wait([task])
-
-        async def connect(snapshot_hours=1, **urls):
-            settings = {
-                name: RedisSettings(url=url) for name, url in (urls or {"cache": services.redis_url}).items()
-            }
-            connector = RedisConnector(settings, database, snapshot_hours)
-            stack.push_async_callback(stop, asyncio.create_task(connector.run()))
-            await asyncio.sleep(0)
-            return Driver(connector)
-
-        connect.database = database
-        yield connect
-
-
-@pytest.fixture
-def migrated(database):
-    migrate(database, database)
-    return database
-
-
-@pytest.fixture
-async def cache(connect):
-    return await connect()
-
-
-@pytest.fixture
-def account(redis, services):
-    def account(*rights):
-        redis.execute_command("ACL", "SETUSER", "limited", "reset", "on", ">limited", "~*", *rights)
-        return f"redis://limited:limited@127.0.0.1:{urlsplit(services.redis_url).port}"
-
-    yield account
-    redis.execute_command("ACL", "DELUSER", "limited")
-
-
-class Wire:
-    """A proxy that can lose the answer to a transaction, or every answer."""
-
-    def __init__(self, url):
-        self.target, self.transactions, self.silent, self.before_transaction = urlsplit(url), 0, False, None
-
-    async def serve(self, reader, writer):
-        answers, upstream = await asyncio.open_connection("127.0.0.1", self.target.port)
-        losing = False
-
-        async def back():
-            while (data := await answers.read(65536)) and not losing:
-                if not self.silent:
-                    writer.write(data)
-            writer.close()
-
-        task = asyncio.create_task(back())
-        with contextlib.suppress(ConnectionError):
-            while data := await reader.read(65536):
-                if b"\r\nUNLINK\r\n" in data:
-                    self.transactions += 1
-                    if self.before_transaction:
-                        self.before_transaction()
-                    else:
-                        losing = True
-                upstream.write(data)
-        upstream.close()
-        await task
-
-
-@pytest.fixture
-async def wire(services):
-    wire = Wire(services.redis_url)
-    async with await asyncio.start_server(wire.serve, "127.0.0.1", 0) as wire.server:
-        wire.url = services.redis_url.replace(
-            f":{wire.target.port}", f":{wire.server.sockets[0].getsockname()[1]}"
-        )
-        yield wire
 
 
 async def test_a_listing_gives_the_true_total_and_a_bounded_sample(cache):
@@ -225,6 +101,15 @@ LOCKS = {
     "with its owner in JSON": ("payout:run", '{"owner": "A"}', '{"owner": "B"}', 600),
     "with a process id": ("payout:run", 4711, 4712, 600),
     "with the same value": ("mutex:payout", 1, 1, 600),
+    "with a random token": ("payout:run", "f3a9c1d27be04c55", "0b7e55aa91c2d3f4", 600),
+    "with no telling name, and the same value": ("payout:run", "running", "running", 600),
+    "with its owner in long JSON": (
+        "payout:run",
+        *(json.dumps({"owner": o, "x": "x" * 300}) for o in "AB"),
+        600,
+    ),
+    "under the cache's prefix, with its owner": ("cache:warmup", '{"owner": "A"}', '{"owner": "B"}', 600),
+    "under the cache's prefix, saying that it is held": ("cache:warmup", "locked", "locked", 600),
     "with no TTL": ("payout:run", "worker-A", "worker-B", None),
 }
 
@@ -247,6 +132,17 @@ async def test_a_lock_with_a_new_holder_is_left_by_every_write(cache, redis, key
 
     await cache.do("redis.delete", keys=[key])
     assert not redis.exists(key)
+
+
+async def test_a_hash_that_names_its_owner_is_not_taken_for_cache(cache, redis):
+    for key, field in (("payout:run", "owner"), ("payout:totals", "sum")):
+        redis.hset(key, field, "A")
+        redis.expire(key, 600)
+    handler, action = await cache.plan("redis.delete_matching", pattern="payout:*")
+    redis.hset("payout:run", "owner", "B")
+    redis.hset("payout:totals", "sum", "B")
+    await handler.apply(action)
+    assert redis.keys("payout:*") == [b"payout:run"]
 
 
 @pytest.mark.parametrize("key", ["lock:payout", "cache:page"])
@@ -314,39 +210,8 @@ async def test_the_undo_of_expire_gives_no_life_past_the_old_moment(cache, redis
         await cache.plan(request.name, **request.args)
 
 
-@pytest.fixture
-def server(tmp_path, eventually):
-    """Starts a Redis of its own, with these options, and gives its URL."""
-    with contextlib.ExitStack() as stack:
-
-        def free_port():
-            with socket.create_server(("127.0.0.1", 0)) as listener:
-                return listener.getsockname()[1]
-
-        def start(*options):
-            port = free_port()
-            command = [programs.prefix() / "bin/redis-server", "--bind", "127.0.0.1", "--port", str(port)]
-            command += ["--cluster-port", str(free_port()), "--save", "", *options]
-            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL))
-            stack.callback(process.kill)
-            eventually(lambda: listens(port))
-            return f"redis://127.0.0.1:{port}/0"
-
-        yield start
-
-
-async def test_a_node_of_a_cluster_is_refused(server, connect):
-    cache = await connect(shard=server("--cluster-enabled", "yes"))
-    with pytest.raises(Refused, match="Redis Cluster"):
-        await cache.plan("redis.delete_matching", pattern="cart:*")
-    with pytest.raises(Refused, match="Redis Cluster"):
-        await cache.read("redis.list_keys", pattern="cart:*")
-    assert "Redis Cluster" in (await cache.connector.faults())["redis:shard"]
-    assert (await cache.connector.find("cart:1")).unavailable_instances == ["shard"]
-
-
 async def test_a_server_without_memory_previews_deletes_and_restores(server, connect):
-    url = server("--rename-command", "MEMORY", "")
+    url = server("--rename-command", "MEMORY", "").url
     cache = await connect(cache=url)
     with Redis.from_url(url, socket_timeout=30) as redis:
         redis.set("a:1", "x")
@@ -368,7 +233,12 @@ async def test_the_manuals_permissions_work_on_another_database(account, connect
         other.set("only-here", "x", ex=60)
         await cache.undo(*await cache.do("redis.expire", key="only-here", seconds=600))
         await cache.undo(*await cache.do("redis.delete", keys=["only-here"]))
-        assert other.getdel("only-here") == b"x"
+        await cache.undo(*await cache.do("redis.set", key="only-here", value="y"))
+        other.zadd("ranks", {"a": 1})
+        await cache.undo(*await cache.do("redis.remove_members", key="ranks", members=["a"]))
+        assert (await cache.read("redis.biggest")).measured == 2
+        await cache.read("redis.slowlog")
+        assert (other.getdel("only-here"), other.zpopmin("ranks")) == (b"x", [(b"a", 1)])
 
 
 async def test_a_lock_taken_in_the_last_instant_is_not_deleted(wire, connect, redis):
@@ -430,6 +300,30 @@ async def test_keys_can_be_deleted_from_a_redis_that_is_full(cache, redis):
     finally:
         redis.config_set("maxmemory", 0)
     assert redis.exists(LOCK, "hotel:price:1") == 0
+
+
+async def test_a_full_redis_takes_what_frees_memory_and_refuses_the_rest_whole(cache, redis):
+    deleted, deletion = await cache.do("redis.delete", keys=["hotel:price:1", "hotel:price:2"])
+    refused = [
+        await cache.plan("redis.restore", **deleted.undo(deletion).args),
+        await cache.plan("redis.set", key="feature:flags", field="instalments", value="off"),
+    ]
+    redis.sadd("banned", "a", "b")
+    redis.config_set("maxmemory", 1)
+    try:
+        await cache.do("redis.expire", key=LOCK, seconds=600)
+        await cache.do("redis.remove_members", key="banned", members=["a"])
+        for handler, action in refused:
+            with pytest.raises(Refused, match="is full"):
+                await handler.apply(action)
+            assert await handler.landed(action) is Landed.NO
+    finally:
+        redis.config_set("maxmemory", 0)
+    assert (redis.ttl(LOCK) > 0, redis.smembers("banned")) == (True, {b"b"})
+    assert (redis.exists("hotel:price:1"), redis.hget("feature:flags", "instalments")) == (0, b"on")
+
+    await cache.undo(deleted, deletion)
+    assert redis.exists("hotel:price:1", "hotel:price:2") == 2
 
 
 async def test_an_expired_snapshot_restores_nothing_and_is_swept(connect):
