@@ -78,6 +78,7 @@ class Task(Value):
     pod_of: str | None = None  # k8s.delete_pod that names a workload: the specialist looks up its pod
     asks: list[Ask] = []
     unanswered: str | None = None  # words of a question that its read cannot answer
+    unsupported: str | None = None  # why a write cannot do what its words ask, as a sentence
     gap: Gap | None = None
     doubts: list[str] = []  # Markdown sentences on what was assumed
     words: str  # the requester's own words that asked for it

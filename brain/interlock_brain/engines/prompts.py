@@ -259,6 +259,7 @@ def ticket(view: TicketView) -> str:
         "waiting_for_approval": [write.name for write in view.turn.waiting],
         "live_names": [_live_name(o, several) for o in objects[:_MAX_NAMES]],
         "live_keys": [k.key[:200] for k in live.keys[:_MAX_NAMES]],
+        "live_flags": [flag.model_dump(include={"name", "key", "field"}) for flag in live.flags[:_MAX_NAMES]],
         "key_prefixes": [family.prefix[:200] for family in live.families[:_MAX_NAMES]],
         "instances": live.instances if len(live.instances) > 1 else [],
         "alert" if post.role == "alert" else "ticket": shortened(text, MAX_TICKET),

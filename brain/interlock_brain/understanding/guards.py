@@ -76,7 +76,7 @@ _ONLY_A_REHEARSAL = re.compile(
 _EXCEPT = re.compile(r"\b(except|excluding|apart from|other than|but (not|keep|leave)|(older|newer) than)\b")
 _PART_OF_A_KEY = re.compile(
     r"\b((item|element|member|field|message)s? (of|in)"
-    r"|(?!all|everything|ttl|expiry)\w+ (from|out of|off)) (the )?KEY"
+    r"|(?!all|everything|ttl|expiry)\w+ (from|out of|off)) (the )?(\w+ (?=KEY (set|hash|list|queue)))?KEY"
 )
 _EVERYDAY = wordset("live stage test testing perf develop qa")  # environments, but more often not
 _LONGEST_FIELD = 10  # words; a longer line is prose, whose numbers may be anything
@@ -174,10 +174,15 @@ def _exception(case: Case) -> str | None:
 
 def a_part_of_a_key(case: Case) -> Objection | None:
     """A member or a field is not its key, whatever the tagger took it for."""
-    if Hint.PATTERN in case.action.on and _PART_OF_A_KEY.search(_spoken(case.frame.words)):
-        return Objection(
-            f"{case.frame.quoted} is about a part of a key, and I act on whole ones.", "unsupported"
-        )
+    frame = case.frame
+    if Hint.PATTERN not in case.action.on:
+        return None
+    keys = {word.text for word in frame.words if word.hint is Hint.KEY}
+    others = {word.text for word in frame.words if word.hint is not Hint.KEY and not word.text.isalpha()}
+    names_one = any(flag.key in keys and flag.name in others for flag in case.scene.inventory.flags)
+    if names_one or _PART_OF_A_KEY.search(_spoken(frame.words)):
+        advice = "To remove a field or a member, say `remove NAME from KEY`."
+        return Objection(f"{frame.quoted} seems to be about a part of a key. {advice}", "unsupported")
     return None
 
 

@@ -45,6 +45,8 @@ class Interpreter:
         if lacking := next((task.unanswered for task in reading.tasks if task.unanswered), None):
             says = f"It asks about {code(lacking)}."
             return reading.model_copy(update={"obstacle": "unanswered", "understood": says})
+        if why := next((task.unsupported for task in reading.tasks if task.unsupported), None):
+            return reading.model_copy(update={"tasks": [], "obstacle": "unsupported", "understood": why})
         if not writes:
             asked = next(filter(None, map(errand, known)), None)
             unmet = {"obstacle": "unsupported", "understood": f"It speaks of {code(asked)}."} if asked else {}

@@ -27,7 +27,10 @@ COMMAND = re.compile(
     r"(?:sudo )?(?:(?:kubectl|redis-cli|helm) +(?!(?:is|was|says|shows|gives|fails|keeps|access)\b)\S"
     r"|(?:k|oc) +(?:-n|get|describe|logs|scale|rollout|delete|set|cordon|uncordon|drain|create)\b"
     r"|(?-i:(?:DEL|UNLINK|P?TTL|[HSZ]?GET(?:ALL)?|[HLX]LEN|[SZ]CARD|SMEMBERS|EXISTS) +(?:\S+|\"[^\"]+\")$)"
-    r"|(?:hset|hdel|srem|sadd|zrem|zadd|lrem|ltrim|setex|hincrby|slowlog) +\S"
+    r"|(?:hm?set|hdel|srem|sadd|zrem|zadd|lrem|ltrim|setex|hincrby|hget|hexists|sismember|zscore) +\S"
+    r"|slowlog +(?:get|len|reset)\b|(?-i:MEMORY USAGE +\S+$|[HLX]LEN +\S+ (?:in|on) \S+$)"
+    r"|(?:(?-i:SET +(?=\S*[a-z:]))|set +(?=\S+:))[^\s=]+ +(?!to\b)(?:[^\s=]+|\"[^\"]*\"|'[^']*')"
+    r"(?: +(?:keepttl|[nx]x|[ep]x \d+|(?:in|on) \S+))*$"
     r"|(?:del|unlink|p?expire|p?ttl|type|keys|get|hgetall|[lx]len|exists|scan 0 match)"
     r"(?: +(?=\S*[:*|./_]\S|\S+\*)[^\s,?]*[^\s,?.](?!\S))+(?: +\d+)?$"
     r"|(?:flushall|flushdb|dbsize)$)",

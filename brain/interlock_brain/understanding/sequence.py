@@ -72,9 +72,10 @@ def is_same_target(old: Task, new: Task) -> bool:
     if lacks_target(old) or lacks_target(new):
         is_alike = old.intent.removesuffix("_matching") == new.intent.removesuffix("_matching")
         return is_alike and old.words != new.words and (_only_heads(old, new) or _only_heads(new, old))
-    shared = [
-        name for name in (*_IDENTITY, "kind", "owner", "setting") if name in old.args and name in new.args
-    ]
+    # Another field or member of one key is another step. What is added to a set is given as its value.
+    of_a_key = ("field", "members", *(["value"] if old.args.get("type") == "set" else []))
+    names = (*_IDENTITY, "kind", "owner", "setting", *of_a_key)
+    shared = [name for name in names if name in old.args and name in new.args]
     same_pod = old.pod_of == new.pod_of or not (old.pod_of and new.pod_of)
     return old.intent == new.intent and same_pod and all(old.args[name] == new.args[name] for name in shared)
 

@@ -14,7 +14,15 @@ from interlock_brain.understanding.labels import Labels
 from interlock_brain.understanding.names import Names
 from interlock_brain.understanding.reader import Reader
 from interlock_brain.understanding.second_reader import SecondReader
-from interlock_contracts.actions.inventory import Environment, Found, FoundKey, Inventory, KeyFamily, Place
+from interlock_contracts.actions.inventory import (
+    Environment,
+    Found,
+    FoundFlag,
+    FoundKey,
+    Inventory,
+    KeyFamily,
+    Place,
+)
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.messages import ActionRequest, Post, TicketAction
 from tests.brain.turns import run, turn
@@ -78,6 +86,7 @@ COMPANY = Inventory(
             ("staging-cache", "user:41:profile"),
         ]
     ],
+    flags=[FoundFlag(instance="prod-cache", name="dark_mode", key="features", field="dark_mode")],
     families=[
         KeyFamily(instance="prod-cache", prefix=prefix, count=2) for prefix in ("user:", "limit:", "report:")
     ],

@@ -27,6 +27,8 @@ STOPPED = [
     ("a_part_of_a_key", "[[redis.delete: drop the first item of {t:limit:acme}]]"),
     ("a_part_of_a_key", "[[redis.delete: remove {t:dark_mode} from {t:features}]]"),
     ("a_part_of_a_key", "[[redis.delete: take beta out of {t:features}]]"),
+    ("a_part_of_a_key", "[[redis.delete: clear the mail jobs from the {t:sidekiq features set}]]"),
+    ("a_part_of_a_key", "[[redis.delete: delete dark_mode in {t:features}]]"),
     ("a_stray_flag", "[[k8s.scale: kubectl scale deploy/admin --replicas=3]]\n-n staging"),
     ("an_argument_left_over", "[[k8s.restart: restart {t:admin}]] and make it {v:3}"),
 ]

@@ -61,7 +61,7 @@ def test_a_command_is_plain(command, args):
         "kubectl rollout restart deploy/admin && kubectl delete ns prod",
         """kubectl patch deploy admin -p '{"spec":{"replicas":2,"paused":true}}'""",
         "helm rollback admin",
-        "HDEL features dark_mode",
+        "LREM features 0 dark_mode",
         "redis-cli -n 3 DEL limit:acme",
         "redis-cli --scan --pattern 'limit:*' | grep -v acme | xargs redis-cli del",
     ],

@@ -1,11 +1,12 @@
 """Redis: keys, patterns and instances."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from interlock_brain.packs.redis import answers, commands
+from interlock_brain.packs.redis import answers, commands, edits, flags
 from interlock_brain.packs.redis.instances import Scope, located, scope_of
-from interlock_brain.packs.redis.keys import Keys, keys_of
+from interlock_brain.packs.redis.keys import Keys, keys_of, which_key
 from interlock_brain.reading import Ask, Gap, Task
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.asking import asks_of, unanswered
@@ -14,25 +15,30 @@ from interlock_brain.understanding.pack import Action, Located, Pack, Scene, tas
 from interlock_brain.understanding.places import combinations, places_in
 from interlock_brain.understanding.slots import Slot, Slots
 from interlock_brain.understanding.words import Hint, wordset
+from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.actions.redis import (
+    BIGGEST,
     DELETE_KEYS,
     DELETE_MATCHING,
     EXPIRE,
     INSPECT,
     LIST_KEYS,
     REDIS_INFO,
+    SLOWLOG,
     KeyDetails,
     KeyList,
+    MemoryUse,
     RedisInfo,
+    SlowLog,
 )
 from interlock_contracts.catalogue import WRITES
-from interlock_contracts.markdown import code, listed
+from interlock_contracts.markdown import code
 
 _KEYS = frozenset({Hint.KEY, Hint.PATTERN})
 _ASKS: dict[Ask, str] = {
     "type": "type kind",
     "ttl": "ttl expire expires expiry expiration left",
-    "length": "length many size big deep depth items llen long",
+    "length": "length many size big deep depth items llen long lengths backlog backed waiting pending empty",
     "value": "value content contain field stored inside hold enabled on off",
     "exists": "exist still",
     "memory": "memory full",
@@ -51,15 +57,40 @@ def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     made = []
     for places in combinations(places_in(filter(None, texts), inventory)):
         scope = scope_of(places, inventory)
-        if action.label == REDIS_INFO.name:
-            where = located(None, scope, inventory, is_write=False)
-            lacking = unanswered(frame, _OF_AN_INSTANCE)
-            made.append(task_of(action.label, frame, where, asks=asks_of(frame, _ASKS), unanswered=lacking))
-            continue
-        named = keys_of(frame, scene.passage.words, scope.within(inventory))
-        everything = Keys("*", is_pattern=True) if action.label == LIST_KEYS.name else Keys()
-        made += [_task(action, frame, keys, scope, scene) for keys in named or [everything]]
+        if not action.on:
+            made.append(_about_the_instance(action, frame, scope, inventory))
+        elif action in edits.ACTIONS:
+            made += edits.tasks(action, frame, scope, scene)
+        else:
+            named = _keys(action, frame, scope.within(inventory), scene)
+            made += [_task(action, frame, keys, scope, scene) for keys in named]
     return made
+
+
+def _about_the_instance(action: Action, frame: Frame, scope: Scope, inventory: Inventory) -> Task:
+    where = located(None, scope, inventory, is_write=False)
+    if action.label == REDIS_INFO.name:
+        lacking = unanswered(frame, _OF_AN_INSTANCE)
+    else:  # neither can be narrowed to some keys
+        narrowing = (mark for mark in frame.marked(Role.TARGET) if mark.words[0].hint in _KEYS)
+        lacking = next((mark.text for mark in narrowing if not mark.text.isalpha()), None)
+    return task_of(action.label, frame, where, asks=asks_of(frame, _ASKS), unanswered=lacking)
+
+
+def _keys(action: Action, frame: Frame, live: Inventory, scene: Scene) -> list[Keys]:
+    named = keys_of(frame, scene.passage.words, live)
+    if action.label not in WRITES:
+        named = flags.asked_about(frame, named, live) or _as_queues(frame, named, live)
+    return named or [Keys("*", is_pattern=True) if action.label == LIST_KEYS.name else Keys()]
+
+
+def _as_queues(frame: Frame, named: list[Keys], live: Inventory) -> list[Keys]:
+    """ "How long are the queues?" asks about each of them, and not about a set that lists their names."""
+    prefixes = {family.prefix for family in live.families if re.search(r"(?i)queues?:$", family.prefix)}
+    is_vague = all(not keys.text or keys.text.isalpha() for keys in named)
+    if is_vague and len(prefixes) == 1 and frame.has("queues") and "length" in asks_of(frame, _ASKS):
+        return [Keys(f"{prefixes.pop()}*", is_pattern=True)]
+    return named
 
 
 def _task(action: Action, frame: Frame, keys: Keys, scope: Scope, scene: Scene) -> Task:
@@ -71,9 +102,7 @@ def _task(action: Action, frame: Frame, keys: Keys, scope: Scope, scene: Scene) 
         keys = Keys(f"{families.pop()}:*", is_pattern=True)
     where = located(keys if keys.text else None, scope, scene.inventory, is_write=is_write)
     if not keys.text and scope.instances:
-        question = f"Which key do you mean: {listed(keys.choices, 'or')}?" if keys.choices else ""
-        question = question or "Which key do you mean? Give its name, or a pattern such as `prefix:*`."
-        where = Located(gap=Gap(argument="key", question=question, choices=[*keys.choices][:10]))
+        where = Located(gap=which_key(keys))
     elif keys.is_pattern and action.label == EXPIRE.name:
         question = f"I can set the TTL of one key, and {code(keys.text)} is a pattern. Which key do you mean?"
         where = Located(gap=Gap(argument="key", question=question))
@@ -85,6 +114,8 @@ def _task(action: Action, frame: Frame, keys: Keys, scope: Scope, scene: Scene) 
     if keys.text and not (where.gap and where.gap.argument == "key"):
         one = "pattern" if keys.is_pattern else "key"
         args |= {"keys": [keys.text]} if intent == DELETE_KEYS.name else {one: keys.text}
+    if intent == INSPECT.name and keys.field:
+        args["field"] = keys.field
     where = replace(where, args=args, doubts=(*where.doubts, *filter(None, [keys.doubt])))
     lacking = next((mark.text for mark in frame.marked(Role.EXTRA)), None)
     return task_of(
@@ -111,15 +142,17 @@ PACK = Pack(
             wordset("ttl expiry expiration expire lifetime life time timeout key lifespan timer lease"),
         ),
         *(Action(read.name, on=_KEYS) for read in (LIST_KEYS, INSPECT)),
-        Action(REDIS_INFO.name),
+        *edits.ACTIONS,
+        *(Action(read.name) for read in (REDIS_INFO, SLOWLOG, BIGGEST)),
     ],
     aliases={DELETE_MATCHING.name: _DELETE.label},
     tasks=_tasks,
     command=commands.parse,
-    other_changes={
-        "redis.set": "set a value or a flag in Redis",
-        "redis.remove_members": "remove a part of a Redis key, and not the key",
+    answers={
+        KeyList: answers.key_list,
+        KeyDetails: answers.key,
+        RedisInfo: answers.info,
+        SlowLog: answers.slow_log,
+        MemoryUse: answers.memory_use,
     },
-    other_questions={"redis.slowlog": "Redis's slow log", "redis.biggest": "what takes Redis's memory"},
-    answers={KeyList: answers.key_list, KeyDetails: answers.key, RedisInfo: answers.info},
 )

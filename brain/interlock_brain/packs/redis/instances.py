@@ -20,9 +20,11 @@ class Scope:
     doubts: tuple[str, ...]
 
     def within(self, inventory: Inventory) -> Inventory:
-        keys = [key for key in inventory.keys if key.instance in self.instances]
-        families = [family for family in inventory.families if family.instance in self.instances]
-        return inventory.model_copy(update={"keys": keys, "families": families})
+        lists = {name: getattr(inventory, name) for name in ("keys", "families", "shapes", "flags")}
+        own = {
+            name: [each for each in found if each.instance in self.instances] for name, found in lists.items()
+        }
+        return inventory.model_copy(update=own)
 
 
 def scope_of(places: list[Place], inventory: Inventory) -> Scope:
@@ -80,7 +82,9 @@ def located(keys: Keys | None, scope: Scope, inventory: Inventory, *, is_write: 
 def _holders(keys: Keys, inventory: Inventory) -> list[str]:
     """The instances that hold this key, or keys that this pattern may match."""
     if not keys.is_pattern:
-        return sorted({found.instance for found in inventory.keys if found.key == keys.text})
+        # A flag that is off may have no key, and still has its place.
+        flags = {flag.instance for flag in inventory.flags if flag.key == keys.text}
+        return sorted(flags | {found.instance for found in inventory.keys if found.key == keys.text})
     stem = re.split(r"[*?\[\\]", keys.text)[0]
     longest = max((f.prefix for f in inventory.families if stem.startswith(f.prefix)), key=len, default=None)
     holders = {f.instance for f in inventory.families if f.prefix == longest or f.prefix.startswith(stem)}

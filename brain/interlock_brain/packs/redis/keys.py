@@ -1,14 +1,15 @@
 """Finds the keys that a frame means: typed out, or described in words ("the session of u-7")."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
+from interlock_brain.reading import Gap
 from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.words import Hint, Word, singular, stem, typed, wordset
 from interlock_contracts.actions.inventory import Inventory
-from interlock_contracts.markdown import code
+from interlock_contracts.markdown import code, listed
 
 _PREFIXED = (
     r"(prefix(ed)?( with| by| is)?|(start|begin)\w* with|under( the)?):? ['\"]?{key}|{key}['\"]? prefix"
@@ -22,6 +23,15 @@ _FILLERS = (_MANY - {"cache"}) | wordset("""
 """)
 # These often describe keys without standing in them.
 _VAGUE = wordset("cache user customer id login page partner client account store job bucket")
+# A word for a sort of key, and the types that such a key has.
+_SORTS = {
+    "queue": ("list", "zset", "stream"),
+    "set": ("set", "zset"),
+    "hash": ("hash",),
+    "list": ("list", "set", "zset"),
+}
+_OF_A_QUEUE = wordset("queue queued waiting pending backlog backed deep depth")
+_ALL = wordset("all every everything")
 _GLOB = re.compile(r"[*?]")
 
 
@@ -33,6 +43,13 @@ class Keys:
     is_pattern: bool = False
     doubt: str = ""
     choices: tuple[str, ...] = ()
+    field: str = ""  # the one that a question is about
+
+
+def which_key(keys: Keys) -> Gap:
+    question = f"Which key do you mean: {listed(keys.choices, 'or')}?" if keys.choices else ""
+    question = question or "Which key do you mean? Give its name, or a pattern such as `prefix:*`."
+    return Gap(argument="key", question=question, choices=[*keys.choices][:10])
 
 
 def keys_of(frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys]:
@@ -52,7 +69,18 @@ def keys_of(frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys
         return [_typed(text, frame, inventory) for text in spelled]
     if not described and not frame.parsed:
         described = _telling(frame, inventory)
-    return _all_described(described, frame, ticket, inventory) if described else []
+    found = _all_described(described, frame, ticket, inventory) if described else []
+    return [each for keys in found for each in _through_an_index(keys, frame, inventory)]
+
+
+def _through_an_index(keys: Keys, frame: Frame, inventory: Inventory) -> list[Keys]:
+    """A user's sessions are the keys that their index lists. Deleting the index would log nobody out."""
+    sessions = [key for found in inventory.keys if found.key == keys.text for key in found.refers_to]
+    if not sessions or frame.has("index", "set") or not all("session" in words_in(key) for key in sessions):
+        return [keys]
+    return [
+        Keys(key, doubt=f"I took this to mean the sessions that {code(keys.text)} lists.") for key in sessions
+    ]
 
 
 def _all_described(texts: list[str], frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys]:
@@ -77,22 +105,22 @@ def _all_described(texts: list[str], frame: Frame, ticket: list[Word], inventory
 def _telling(frame: Frame, inventory: Inventory) -> list[str]:
     """Where the tagger marked no target: the request from its first word that stands in some live key on."""
     names = [*(found.key for found in inventory.keys), *(family.prefix for family in inventory.families)]
-    said = _parts(frame.text)
+    said = words_in(frame.text)
     fitting = {word for name in names for word in _fitting(said, name)} - _FILLERS
-    places = [at for at, word in enumerate(frame.words) if {*_parts(word.text)} & fitting]
+    places = [at for at, word in enumerate(frame.words) if {*words_in(word.text)} & fitting]
     return [typed(frame.words[places[0] :])] if places else []
 
 
 def _named_elsewhere(unsure: Keys, text: str, ticket: list[Word], inventory: Inventory) -> Keys:
     """Of the keys that the words fit, the only one whose own last part stands in the ticket."""
-    said = {part for word in ticket for part in _parts(word.text)}
+    said = {part for word in ticket for part in words_in(word.text)}
     stems = tuple(choice.removesuffix("*") for choice in unsure.choices)
     keys = {found.key for found in inventory.keys if found.key.startswith(stems)}
-    named = [key for key in keys if {*_parts(re.split(r"[:/|]", key)[-1])} - {*_parts(text)} <= said]
+    named = [key for key in keys if {*words_in(re.split(r"[:/|]", key)[-1])} - {*words_in(text)} <= said]
     named = [
         key
         for key in named
-        if {*re.findall(r"\d{2,}", key)} <= said and {*_parts(key)} & said - {*_parts(text)}
+        if {*re.findall(r"\d{2,}", key)} <= said and {*words_in(key)} & said - {*words_in(text)}
     ]
     has_ids = {*re.findall(r"\d+", text)} - {digits for key in named for digits in re.findall(r"\d+", key)}
     if len(named) == 1 and not has_ids:
@@ -140,15 +168,16 @@ def _pattern(prefix: str) -> str:
     return re.sub(r"[\[\]*?]", r"\\\g<0>", prefix) + "*"
 
 
-def _parts(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     """An address stays whole, so that 10.0.0.7 is not found in 10.7.0.0."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
+    spaced = re.sub(r"^:\d:", "", spaced)  # a cache's version, which is nobody's id
     return [singular(part) for part in re.findall(r"\d+(?:\.\d+){3}|[^\W_]+", spaced.lower())]
 
 
 def _fitting(said: list[str], name: str) -> set[str]:
     """The words that stand in a name. Two may stand as one ("rate limit"), and one as two."""
-    own = _parts(name)
+    own = words_in(name)
     forms = {*own, *map("".join, pairwise(own))}
     pairs = [pair for pair in pairwise(said) if "".join(pair) in forms]
     stems = {word for word in said for part in own if len(word) > 4 < len(part) and stem(word) == stem(part)}
@@ -156,7 +185,25 @@ def _fitting(said: list[str], name: str) -> set[str]:
 
 
 def _described(text: str, frame: Frame, inventory: Inventory) -> Keys:
-    everything = [word for word in _parts(text) if word not in ("s", "the")]
+    """ "The celery queue" is the list `celery`, and not the results under `celery-task-meta-`."""
+    *rest, last = text.lower().split() or [""]
+    sort = "queue" if last not in _SORTS and singular(last) == last and frame.has(*_OF_A_QUEUE) else last
+    if sort in _SORTS and (keys := [found for found in inventory.keys if found.type in _SORTS[sort]]):
+        of_that_sort = inventory.model_copy(update={"keys": keys, "families": [], "shapes": []})
+        for words in dict.fromkeys([text, " ".join(rest) if sort == last else text]):
+            if (found := _best_fit(words, frame, of_that_sort)).text and _fits_a_name(words, found.text):
+                return replace(found, doubt=f"I took {code(text)} to mean {code(found.text)}.")
+    return _best_fit(text, frame, inventory)
+
+
+def _fits_a_name(text: str, key: str) -> bool:
+    """True if the words have the key's own name: any queue has "queue" in it, and that names none."""
+    own = [part for part in words_in(key) if part not in _SORTS]
+    return not own or bool(_fitting(words_in(text), key) - _SORTS.keys())
+
+
+def _best_fit(text: str, frame: Frame, inventory: Inventory) -> Keys:
+    everything = [word for word in words_in(text) if word not in ("s", "the")]
     said = [word for word in everything if word not in _FILLERS] or everything
     ids = {word for word in said if re.search(r"\d", word)}
     fit = partial(_fitting, everything)
@@ -176,16 +223,48 @@ def _described(text: str, frame: Frame, inventory: Inventory) -> Keys:
     is_many = frame.has(*_MANY) or any(singular(word) != word for word in text.lower().split()[-1:])
     is_many &= not re.search(r"\b(one|some|few|couple) of\b", frame.words[0].line.text, re.I)
     counts = {family.prefix: family.count for family in inventory.families}
-    if families and (family_score > key_score or (family_score == key_score and is_many)):
+    shape_score, shapes = best({shape.pattern for shape in inventory.shapes})
+    if is_many and not ids and shape_score > family_score and shape_score >= key_score:
+        chosen, is_sure = shapes, not {*said} - fit(shapes[0]) - _VAGUE
+    elif families and (family_score > key_score or (family_score == key_score and is_many)):
         chosen = [_pattern(prefix) for prefix in families]
         # A word that fits nothing may be what singles one key out, so it must never mean them all.
         is_sure = not {*said} - fit(families[0]) - _VAGUE and (is_many or counts[families[0]] == 1)
+    elif len(keys) > 1 and frame.has(*_ALL) and ids and ids <= fit(prefix := _shared_prefix(keys)):
+        chosen, is_sure = [_pattern(prefix)], not {*said} - fit(prefix) - _VAGUE
     else:
-        chosen = keys
+        chosen = keys = _most_exact(keys)
+        others = [*counts, *(shape.pattern for shape in inventory.shapes)]
         is_sure = bool(keys) and _singles_out(keys[0], said, fit(keys[0]), counts)
+        is_sure = is_sure and not (ids and _is_a_neighbour(keys[0], everything, others))
     if len(chosen) == 1 and is_sure:
         return Keys(chosen[0], chosen != keys, f"I took {code(text)} to mean {code(chosen[0])}.")
     return Keys(choices=tuple(chosen))
+
+
+def _shared_prefix(keys: list[str]) -> str:
+    starts = (keys[0][: sign.end()] for sign in re.finditer(r"[:/|]", keys[0]))
+    return max((start for start in starts if all(key.startswith(start) for key in keys)), key=len, default="")
+
+
+def _most_exact(keys: list[str]) -> list[str]:
+    """Of keys that fit alike, one that the others only add to: `…/profile`, and not `…/profile/photo`."""
+    own = {key: {*words_in(key)} for key in keys}
+    return [key for key in keys if all(key == other or own[key] < own[other] for other in keys)] or keys
+
+
+def _is_a_neighbour(key: str, said: list[str], others: list[str]) -> bool:
+    """True if the key has the right id but is about something else, since the words fit other keys better.
+
+    The profile of user 7 may have expired, and then `users/7/settings` is not it.
+    """
+    fitting = {word for word in _fitting(said, key) if word.isalpha()}
+    if not {part for part in words_in(key) if part.isalpha()} - fitting - _FILLERS:
+        return False
+    rivals = ({word for word in _fitting(said, other) if word.isalpha()} for other in others)
+    return any(
+        rival > fitting or (rival - fitting - _VAGUE - _FILLERS and fitting <= _VAGUE) for rival in rivals
+    )
 
 
 def _singles_out(key: str, said: list[str], fitting: set[str], counts: dict[str, int]) -> bool:
