@@ -13,7 +13,8 @@ from tests.brain.understanding.marked import COMPANY, plan, question, read
 
 TYPES = {
     "string": "motd maintenance:on cache:users/41/profile cache:users/41/profile/photo "
-    "cache:users/417/profile cache:users/41/settings cache:users/52/settings cache:orgs/41/profile :1:rates:7 :1:rates:1 "
+    "cache:users/417/profile cache:users/41/settings cache:users/52/settings "
+    "cache:orgs/41/profile :1:rates:7 :1:rates:1 "
     "celery-task-meta-1 web:sessions:a1 web:sessions:a2",
     "hash": "flags one_click dark_mode wizard limits",
     "set": "banned enabled_flags queues web:index:jo@example.org",

@@ -64,6 +64,7 @@ async def test_words_lead_to_keys_and_families(names_fit, index, monkeypatch):
     for text, prefix in FAMILIES.items():
         assert prefix in [family.prefix for family in (await index.find(text)).families], text
     assert await keys_in(index, "unblock 192.0.2.17") == ["throttle::88123:req/ip:192.0.2.17"]
+    assert [shape.pattern for shape in (await index.find("all the avatars")).shapes] == ["cache:members/*/avatar"]
     assert await keys_in(index, "scale checkout to 12") == []
 
 
@@ -90,7 +91,7 @@ FLAGS = {
     "turn off the gift wrap flag": [("toggles", "gift_wrap", "True", "False")],
     "gift_wrap on in prod": [("toggles", "gift_wrap", "True", "False")],
     "enable site:maintenance": [("site:maintenance", None, "1", "0")],
-    "disable the newSearch feature": [("feature:new_search:enabled", None, '"yes"', '"no"')],
+    "disable the fastPay feature": [("feature:fast_pay:enabled", None, '"yes"', '"no"')],
     "turn off one_click": [("one_click", "boolean", "true", "false")],
     "roll dark_mode out to 50%": [("dark_mode", "percentage_of_actors", "100", "0")],
     "turn on live_chat": [("live_chat", "boolean", "true", "false")],  # off, and so without a key
@@ -102,7 +103,7 @@ FLAGS = {
 
 async def test_flags_are_found_with_the_form_of_their_values_and_never_a_value(index, redis):
     redis.hset("toggles", mapping={"gift_wrap": "False", "banner": "Sale ends soon"})
-    redis.mset({"site:maintenance": 0, "feature:new_search:enabled": '"yes"'})
+    redis.mset({"site:maintenance": 0, "feature:fast_pay:enabled": '"yes"'})
     redis.sadd("known_features", "one_click", "dark_mode", "live_chat")
     redis.hset("one_click", "boolean", "true")
     redis.hset("dark_mode", "percentage_of_actors", 25)
@@ -121,6 +122,6 @@ async def test_a_set_of_ids_leads_to_the_keys_that_have_them(index, redis):
     redis.mset({own: 1, other: 1})
     redis.sadd("web:index:jo@example.org", own.rpartition(":")[2])
 
-    [found] = (await index.find("log out jo@example.org")).keys
+    [found] = (each for each in (await index.find("log out jo@example.org")).keys if each.refers_to)
 
     assert (found.key, found.type, found.refers_to) == ("web:index:jo@example.org", "set", [own])

@@ -46,3 +46,17 @@ def test_the_undo_of_an_expiry_sets_the_old_moment(world, undo):
     assert world.redis.pexpiretime("hotel:price:1") == pytest.approx(moment, abs=1000)
     asked = {"name": "redis.expire", "args": ticket["actions"][0]["args"] | {"until": 1}}
     assert world.requester.post("/api/v1/tickets", json={"actions": [asked]}).is_client_error
+
+
+def test_a_flag_waits_for_approval_in_auto_and_is_undone(world, undo):
+    ticket = world.requester.do("redis.set", key="feature:flags", field="instalments", value="off")
+    [action] = ticket["actions"]
+    assert (action["status"], world.redis.hget("feature:flags", "instalments")) == ("awaiting_approval", b"on")
+    assert "`feature:flags[instalments]`: `on` → `off`" in ticket["reply"]
+
+    world.approver.approve(action)
+    assert world.settled(ticket)["status"] == "resolved"
+    assert world.redis.hget("feature:flags", "instalments") == b"off"
+
+    assert undo(ticket)["actions"][-1]["status"] == "succeeded"
+    assert world.redis.hget("feature:flags", "instalments") == b"on"
