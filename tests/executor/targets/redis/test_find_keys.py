@@ -64,7 +64,9 @@ async def test_words_lead_to_keys_and_families(names_fit, index, monkeypatch):
     for text, prefix in FAMILIES.items():
         assert prefix in [family.prefix for family in (await index.find(text)).families], text
     assert await keys_in(index, "unblock 192.0.2.17") == ["throttle::88123:req/ip:192.0.2.17"]
-    assert [shape.pattern for shape in (await index.find("all the avatars")).shapes] == ["cache:members/*/avatar"]
+    assert [shape.pattern for shape in (await index.find("all the avatars")).shapes] == [
+        "cache:members/*/avatar"
+    ]
     assert await keys_in(index, "scale checkout to 12") == []
 
 

@@ -51,7 +51,10 @@ def test_the_undo_of_an_expiry_sets_the_old_moment(world, undo):
 def test_a_flag_waits_for_approval_in_auto_and_is_undone(world, undo):
     ticket = world.requester.do("redis.set", key="feature:flags", field="instalments", value="off")
     [action] = ticket["actions"]
-    assert (action["status"], world.redis.hget("feature:flags", "instalments")) == ("awaiting_approval", b"on")
+    assert (action["status"], world.redis.hget("feature:flags", "instalments")) == (
+        "awaiting_approval",
+        b"on",
+    )
     assert "`feature:flags[instalments]`: `on` → `off`" in ticket["reply"]
 
     world.approver.approve(action)
