@@ -1,5 +1,6 @@
 """A company's world.yaml: its format and defaults, and what the executor would find in it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, Self
 
@@ -7,11 +8,12 @@ import yaml
 from kubernetes.utils import parse_quantity
 from pydantic import BaseModel, model_validator
 
-from interlock_contracts.actions.inventory import Found, FoundKey, Inventory, KeyFamily
+from interlock_contracts.actions.inventory import Found, FoundFlag, FoundKey, Inventory, KeyFamily
 from interlock_executor.targets.environments import Environments, EnvironmentSettings, Survey
 from interlock_executor.targets.kubernetes.entries import entry_of
 from interlock_executor.targets.redis.families import Families
 from interlock_executor.targets.redis.keys import key_text
+from interlock_executor.targets.redis.switches import form_of
 from interlock_sandbox.kube import Json
 from interlock_sandbox.world.manifests import NODES
 from tests.companies import manifests
@@ -156,10 +158,11 @@ def inventory(world: World) -> Inventory:
     return Inventory(
         objects=[found for cluster in layout for found in _objects(world, cluster, survey)],
         keys=[
-            FoundKey(instance=instance, key=key_text(key.encode()))
+            FoundKey(instance=instance, key=key_text(key.encode()), type=keys.type)
             for instance in world.redis
-            for key in world.keys(instance)
+            for key, keys in world.keys(instance).items()
         ],
+        flags=[flag for instance in world.redis for flag in _flags(world, instance)],
         families=[family for instance in world.redis for family in _families(world, instance)],
         clusters=list(layout),
         instances=list(world.redis),
@@ -198,6 +201,15 @@ def _objects(world: World, cluster: str, survey: Survey) -> list[Found]:
         *map(found, manifests.services(workloads)),
         *map(found, manifests.autoscalers(workloads)),
     ]
+
+
+def _flags(world: World, instance: str) -> Iterator[FoundFlag]:
+    """The named fields of each hash, and members of each set."""
+    for keys in (each for each in world.redis[instance] if each.type in ("hash", "set")):
+        for name in keys.members:
+            place = FoundFlag(instance=instance, name=name, key=keys.key, in_set=keys.type == "set")
+            on, off = form_of(keys.contents()[name].encode()) or (None, None)
+            yield place if place.in_set else place.model_copy(update={"field": name, "on": on, "off": off})
 
 
 def _families(world: World, instance: str) -> list[KeyFamily]:
