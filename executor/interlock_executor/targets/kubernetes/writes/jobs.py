@@ -8,23 +8,21 @@ import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
 from interlock_contracts.actions.kubernetes import RUN_JOB, OnObject
 from interlock_contracts.markdown import code, listed
 from interlock_contracts.values import JsonObject
-from interlock_executor.common.text import shorten
 from interlock_executor.domain.assessment import Assessment, Change, Preview
 from interlock_executor.domain.errors import NotFound, Refused, Stale, TargetError, Unavailable
 from interlock_executor.domain.handler import Approved, Health, Landed
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.entries import CRONJOB_LABEL
 from interlock_executor.targets.kubernetes.errors import Conflict
-from interlock_executor.targets.kubernetes.health import condition, job_status, pod_status
+from interlock_executor.targets.kubernetes.health import job_status
 from interlock_executor.targets.kubernetes.kinds import Object
-from interlock_executor.targets.kubernetes.managers import INSTANCE
-from interlock_executor.targets.kubernetes.writes import admission
+from interlock_executor.targets.kubernetes.writes import admission, job_runs
 from interlock_executor.targets.kubernetes.writes.base import (
     MARKER,
     Permission,
@@ -39,21 +37,9 @@ from interlock_executor.targets.kubernetes.writes.base import (
 )
 from interlock_executor.targets.kubernetes.writes.cronjobs import CronJobHandler
 from interlock_executor.targets.kubernetes.writes.patching import CONFLICTS
-from interlock_executor.targets.kubernetes.writes.verification import (
-    is_leaving,
-    pending,
-    trouble,
-    unhealthy,
-    waiting_for_room,
-)
 
-FINALIZER = "interlock.dev/outcome"
 RUNS = "interlock.dev/runs"  # on the CronJob: by action, the end of its Job, or null if that was not seen
 RUNS_KEPT = 20
-WELL_STARTED = timedelta(minutes=4)  # within the time that the pipeline gives a verification
-LONGEST_HOLD = timedelta(hours=23)  # the pipeline stops looking after a day
-
-_TRACKING = (INSTANCE, "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id")
 
 
 class RunJob(CronJobHandler):
@@ -82,7 +68,9 @@ class RunJob(CronJobHandler):
             target=resource_of(cluster, "CronJob", args.namespace, args.name),
             preview=Preview(
                 summary=f"Run {title(cronjob)} once, now.",
-                changes=[Change(path="jobs", before=None, after=f"a new Job, {_prefix(args.name)}…")],
+                changes=[
+                    Change(path="jobs", before=None, after=f"a new Job, {job_runs.name_prefix(args.name)}…")
+                ],
                 warnings=warnings,
             ),
             basis=_basis(cronjob),
@@ -125,13 +113,11 @@ class RunJob(CronJobHandler):
             if cronjob and (end := _runs(cronjob).get(str(action.id))):
                 return Health.model_validate(end)
             raise NotFound("The Job was deleted before its end was seen.")
-        age, end = datetime.now(UTC) - action.started_at, _end_of(job)
-        health = end or await _progress(cluster, job, age)
+        age, end = datetime.now(UTC) - action.started_at, job_runs.end_of(job)
+        health = end or await job_runs.progress(cluster, job, age)
         if cronjob and not end:
             await _count_as_active(cluster, cronjob, job)
-        # After an alarm no further check is certain to come, so the Job is let go then too.
-        hold = {"pending": health.patience - timedelta(seconds=30), "healthy": LONGEST_HOLD}
-        if end or age > hold.get(health.state, timedelta()):
+        if end or job_runs.is_overdue(health, age):
             await _let_go(cluster, cronjob, job, end)
         return health
 
@@ -142,39 +128,7 @@ class RunJob(CronJobHandler):
 
     async def _job_of(self, action: Approved[OnObject]) -> Object | None:
         args = action.args
-        job = await self.clusters.pick(args.cluster).get_or_none(
-            "Job", args.namespace, _name(args.name, action.id)
-        )
-        return job if job and annotations(job).get(MARKER) == str(action.id) else None
-
-
-def _end_of(job: Object) -> Health | None:
-    name = code(job["metadata"]["name"])
-    if job_status(job) == "Complete":
-        return Health(state="healthy", detail=f"The Job {name} completed.")
-    if failure := condition(job, "Failed") or condition(job, "FailureTarget"):
-        return unhealthy(
-            f"The Job {name} failed: {code(shorten(failure.get('message') or failure['reason']))}"
-        )
-    return unhealthy(f"The Job {name} was deleted before it ended.") if is_leaving(job) else None
-
-
-async def _progress(cluster: Cluster, job: Object, age: timedelta) -> Health:
-    name = code(job["metadata"]["name"])
-    found = cluster.each("Pod", job["metadata"]["namespace"], labels=job["spec"]["selector"])
-    pods = [pod async for pod in found if pod["status"]["phase"] != "Failed"]  # The Job may retry those.
-    if fault := next(filter(None, map(trouble, pods)), None):
-        return unhealthy(fault)
-    if waiting := await waiting_for_room(cluster, pods):
-        return waiting
-    if (
-        age > WELL_STARTED
-        and any(pod_status(pod) == "Running" for pod in pods)
-        and not job["status"].get("failed")
-    ):
-        detail = f"The Job {name} is still running, with no failure so far."
-        return Health(state="healthy", detail=detail, finished=False)
-    return pending(f"The Job {name} has not finished.")
+        return await job_runs.job_of(self.clusters.pick(args.cluster), args.namespace, args.name, action.id)
 
 
 async def _overlapping(cluster: Cluster, cronjob: Object, new: Object) -> list[str]:
@@ -206,8 +160,7 @@ async def _rehearse(cluster: Cluster, cronjob: Object, job: Object) -> None:
 async def _check_rights(cluster: Cluster, cronjob: Object, job: Object) -> None:
     """Without these, the finalizer could never be taken off."""
     for obj, subresource in (cronjob, None), (cronjob, "status"), (job, None):
-        with suppress(NotFound):  # The permission is checked before the object is looked up.
-            await cluster.patch(*_address(obj), {}, subresource=subresource, dry_run=True)
+        await job_runs.check_may_patch(cluster, obj, subresource)
 
 
 async def _count_as_active(cluster: Cluster, cronjob: Object, job: Object) -> None:
@@ -236,11 +189,7 @@ async def _let_go(cluster: Cluster, cronjob: Object | None, job: Object, end: He
 
     if cronjob:
         await _update(cluster, cronjob, patch_for)
-    if FINALIZER in job["metadata"].get("finalizers", []):
-        with suppress(NotFound):
-            await cluster.patch(
-                *_address(job), {"metadata": {"$deleteFromPrimitiveList/finalizers": [FINALIZER]}}
-            )
+    await job_runs.release(cluster, job)
 
 
 async def _update(
@@ -277,19 +226,6 @@ def _basis(cronjob: Object) -> JsonObject:
     return {"uid": cronjob["metadata"]["uid"], "job template": fingerprint(cronjob["spec"]["jobTemplate"])}
 
 
-def _prefix(cronjob: str) -> str:
-    return cronjob[:50].rstrip("-.") + "-"  # a Job's name has 63 characters at most
-
-
-def _name(cronjob: str, action_id: UUID) -> str:
-    return _prefix(cronjob) + action_id.hex[-12:]
-
-
-def _untracked(marks: dict[str, str]) -> dict[str, str]:
-    """Argo CD prunes what carries its mark and is not in Git."""
-    return {key: value for key, value in marks.items() if key not in _TRACKING}
-
-
 def _job(cronjob: Object, action_id: UUID) -> Object:
     template, (_, namespace, name) = cronjob["spec"]["jobTemplate"], _address(cronjob)
     marks = {MARKER: str(action_id), "cronjob.kubernetes.io/instantiate": "manual"}
@@ -298,11 +234,12 @@ def _job(cronjob: Object, action_id: UUID) -> Object:
         "kind": "Job",
         "metadata": {
             "namespace": namespace,
-            "name": _name(name, action_id),
-            "labels": _untracked(template.get("metadata", {}).get("labels", {})) | {CRONJOB_LABEL: name},
-            "annotations": _untracked(annotations(template)) | marks,
+            "name": job_runs.job_name(name, action_id),
+            "labels": job_runs.untracked(template.get("metadata", {}).get("labels", {}))
+            | {CRONJOB_LABEL: name},
+            "annotations": job_runs.untracked(annotations(template)) | marks,
             "ownerReferences": [owner | {"controller": True}],
-            "finalizers": [FINALIZER],
+            "finalizers": [job_runs.FINALIZER],
         },
         "spec": template["spec"],
     }
