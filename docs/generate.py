@@ -35,6 +35,7 @@ def summary(entry: Any) -> str:
     if getattr(entry, "opt_in", False):
         notes.append("[Opt-in](policy.md#an-upgrade-allows-nothing).")
     notes += [f"Restrictions on `{name}` bind it too." for name in entry.restricted_as]
+    only += ["Only as a step of a [runbook](runbooks.md)."] if getattr(entry, "runbook_only", False) else []
     return " ".join(filter(None, [entry.summary, *only, entry.arguments.__doc__, *notes]))
 
 

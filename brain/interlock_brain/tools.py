@@ -11,7 +11,7 @@ from interlock_brain.reading import Specialist
 from interlock_contracts.actions.activity import RECENT
 from interlock_contracts.actions.base import Arguments
 from interlock_contracts.assignments import assignments
-from interlock_contracts.catalogue import READS, WRITES
+from interlock_contracts.catalogue import READS, askable_writes
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ ACTIONS = {
         for n, read in READS.items()
         if not n.startswith("inventory.")
     },
-    **{n: Tool(n, write.arguments, write.summary) for n, write in WRITES.items() if not write.undo_only},
+    **{n: Tool(n, write.arguments, write.summary) for n, write in askable_writes().items()},
 }
 
 

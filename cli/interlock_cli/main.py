@@ -22,6 +22,7 @@ from interlock_cli.commands import (
     installing,
     mcp,
     policy,
+    runbooks,
     sandbox,
     sources,
 )
@@ -35,7 +36,7 @@ app = typer.Typer(
 )
 
 for module in (  # in the order of the help
-    *(demo, sandbox, asking, browsing, approving, dry_run, evaluating, installing, policy, doctor),
+    *(demo, sandbox, asking, browsing, approving, dry_run, evaluating, installing, policy, runbooks, doctor),
     *(administering, audit, dlq, events, sources, executor, brain, mcp),
 ):
     app.add_typer(module.app)

@@ -89,7 +89,7 @@ def _shown(client: Client, ticket: Json) -> Json:
         "status": ticket["status"],
         "reply": ticket["reply"],
         "link": f"{client.url}/tickets/{ticket['id']}",
-        "actions": [{name: action[name] for name in kept} for action in ticket["actions"]],
+        "actions": [{name: action[name] for name in (*kept, "runbook")} for action in ticket["actions"]],
     }
 
 

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from interlock_contracts.actions import activity, candidates, inventory, kubernetes, redis, releases, repairs
+from interlock_contracts.actions import (
+    activity,
+    candidates,
+    inventory,
+    kubernetes,
+    redis,
+    releases,
+    repairs,
+    runbooks,
+)
 from interlock_contracts.actions.base import Read, Write
 
 READS: dict[str, Read[Any, Any]] = {}
@@ -20,9 +29,9 @@ def add(*entries: Read[Any, Any] | Write[Any]) -> None:
 
 
 def askable_writes() -> dict[str, Write[Any]]:
-    """The writes that a person or a rule may ask for. The others run only as an undo."""
-    return {name: write for name, write in WRITES.items() if not write.undo_only}
+    """The writes that a person or a rule may ask for. The others run only as an undo, or in a runbook."""
+    return {name: write for name, write in WRITES.items() if not (write.undo_only or write.runbook_only)}
 
 
-for _module in (inventory, candidates, kubernetes, repairs, redis, releases, activity):
+for _module in (inventory, candidates, kubernetes, repairs, redis, releases, runbooks, activity):
     add(*[entry for entry in vars(_module).values() if isinstance(entry, Read | Write)])

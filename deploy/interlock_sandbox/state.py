@@ -120,6 +120,10 @@ class State:
         return self.root / "policy.yaml"
 
     @property
+    def runbooks(self) -> Path:
+        return self.root / "runbooks.d"
+
+    @property
     def certificates(self) -> Path:
         return self.root / "data" / "certificates"
 

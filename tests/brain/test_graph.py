@@ -250,4 +250,4 @@ def test_an_agent_has_its_own_reads_and_no_write_but_the_one_asked_for(intent):
     agent = agent_for(intent)
     actions = {tool.action for tool in tools_for(agent, intent) if "." in tool.action}
     assert actions & set(WRITES) == {intent} & set(WRITES)
-    assert {action.partition(".")[0] for action in actions} == {agent, "tickets"}
+    assert {action.partition(".")[0] for action in actions - {intent}} - {"tickets"} == {agent}

@@ -14,7 +14,7 @@ from interlock_brain.understanding.frames import FOLLOW_UPS, HOLDS, Kind, Role
 from interlock_brain.understanding.labels import Labels
 from interlock_brain.understanding.names import Names
 from interlock_contracts.actions.inventory import Inventory
-from interlock_contracts.catalogue import WRITES
+from interlock_contracts.catalogue import askable_writes
 
 TEXT = "\n".join(path.read_text("utf-8") for folder in corpus.FOLDERS for path in folder.glob("*.txt"))
 WITHOUT_TORCH = """
@@ -34,7 +34,7 @@ def test_the_weights_know_each_label_of_the_corpus_and_the_packs():
     with safe_open(TRAINED / ADAPTER, "numpy") as stored:
         assert {*stored.metadata()["labels"].split(",")} == {"", *known}
     assert {*re.findall(r"\[\[([a-z][\w.]+):", TEXT)} == known
-    assert {name for name, write in WRITES.items() if not write.undo_only} <= known | aliases
+    assert askable_writes().keys() - {"runbook.run"} <= known | aliases  # a runbook needs no training
 
 
 def test_what_was_trained_here_is_small():

@@ -170,3 +170,16 @@ def test_the_executor_runs_on_the_installed_configuration_and_account(world, nam
             assert itself["actions"][0]["status"] == "denied"
     finally:
         run(tool("helm"), "uninstall", *release)
+
+
+def test_runbooks_are_mounted_where_the_configuration_says():
+    text = (ROOT / "examples/runbooks/unblock-partner.yaml").read_text()
+    documents = render({"runbooks": {"as-text": text, "as-values": yaml.safe_load(text)}})
+
+    files = one(documents, "ConfigMap", "runbooks")
+    assert files["data"].keys() == {"as-text.yaml", "as-values.yaml"}
+    assert all(yaml.safe_load(each) == yaml.safe_load(text) for each in files["data"].values())
+    pod = one(documents, "Deployment")["spec"]["template"]["spec"]
+    folder = yaml.safe_load(one(documents, "ConfigMap")["data"]["config.yaml"])["runbooks"]
+    assert {"name": "runbooks", "configMap": {"name": files["metadata"]["name"]}} in pod["volumes"]
+    assert {"name": "runbooks", "mountPath": folder, "readOnly": True} in pod["containers"][0]["volumeMounts"]

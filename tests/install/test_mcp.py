@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from mcp import Client, StdioServerParameters
 
-from interlock_contracts.catalogue import READS, WRITES
+from interlock_contracts.catalogue import READS, askable_writes
 from tests.support.commands import INTERLOCK
 
 CHECKOUT = {"namespace": "payments", "name": "checkout"}
@@ -23,7 +23,7 @@ async def test_an_agent_gets_preview_policy_approval_and_audit(world):
     # Even an admin's token gives it no way to approve.
     async with agent(world, "admin") as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        catalogue = [*READS, *(name for name, write in WRITES.items() if not write.undo_only)]
+        catalogue = [*READS, *askable_writes()]
         assert tools.keys() == {n.replace(".", "_") for n in catalogue} | {"ticket_status", "ticket_cancel"}
         assert tools["k8s_logs"].annotations.read_only_hint
         assert not tools["k8s_scale"].annotations.read_only_hint

@@ -16,6 +16,9 @@ $redis
 # An edit to the policy holds from the next decision.
 policy: $policy
 
+# A folder of your own procedures, one YAML file each: see docs/runbooks.md.
+# runbooks: /etc/interlock/runbooks
+
 # Who is who. What an unlisted author asks for through a source always needs approval.
 # people:
 #   ada: {role: approver, teams: [platform], authors: {slack: [U012ABCDEF]}}

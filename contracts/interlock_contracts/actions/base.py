@@ -53,6 +53,7 @@ class Write(Generic[A]):
     once: str  # why it takes effect at most once
     undo: str | None = None
     undo_only: bool = False  # nobody may ask for it, but as the undo of another write
+    runbook_only: bool = False  # nobody may ask for it, but as a step of a runbook
     restricted_as: tuple[str, ...] = ()  # older writes whose work it does: their restrictions bind it too
 
     @property

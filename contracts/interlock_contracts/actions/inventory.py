@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from interlock_contracts.actions.base import Arguments, Read
+from interlock_contracts.actions.runbooks import Runbook
 from interlock_contracts.values import MAX_TEXT, Value
 
 
@@ -89,6 +90,7 @@ class Inventory(Value):
     clusters: list[str] = []
     instances: list[str] = []
     environments: list[Environment] = []  # all of them, whatever the text
+    runbooks: list[Runbook] = []  # all of them, whatever the text
     unavailable_clusters: list[str] = []
     unavailable_instances: list[str] = []
     cut: bool = False

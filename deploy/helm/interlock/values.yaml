@@ -11,6 +11,9 @@ clusterName: main
 # Empty means that each write needs approval, and none touches kube-* or this release's namespace.
 policy: ""
 
+# The text of each runbook (docs/runbooks.md): --set-file runbooks.reindex=reindex.yaml. A change needs no restart.
+runbooks: {}
+
 executor:
   # No image is published: build executor/Dockerfile, and push it to a registry of yours.
   image: {repository: interlock-executor, tag: "", pullPolicy: IfNotPresent}

@@ -70,12 +70,16 @@ def configure(state: State, former_redis_url: str) -> None:
             text = state.config.read_text(encoding="utf-8")
             write_private(state.config, text.replace(former_redis_url, state.redis_url))
         return
+    state.runbooks.mkdir(exist_ok=True)
+    for example in (resources.files("interlock_sandbox") / "runbooks").iterdir():
+        write_private(state.runbooks / example.name, example.read_text("utf-8"))
     sources: dict[str, dict[str, object]] = {k: {"secrets": [v]} for k, v in state.webhook_secrets.items()}
     sources["generic"]["identity"] = "requester"
     config = {
         "clusters": {"sandbox": {"kubeconfig": str(state.executor_kubeconfig)}},
         "redis": {"cache": {"url": state.redis_url}},
         "policy": str(state.policy),
+        "runbooks": str(state.runbooks),
         "sources": sources,
     }
     write_private(state.config, yaml.safe_dump(config, sort_keys=False))

@@ -38,6 +38,7 @@ from interlock_executor.store.tickets import TicketStore
 from interlock_executor.store.tokens import Tokens
 from interlock_executor.store.waiting import Waiters
 from interlock_executor.targets.registry import Targets
+from interlock_executor.targets.runbooks.folder import Runbooks
 from interlock_executor.targets.target import Context
 
 _GRACE = 20  # seconds for running tasks at shutdown; Kubernetes allows 30
@@ -53,8 +54,9 @@ class Executor:
         # What the executor connects to.
         self.database = database = Database(settings.database_url.get_secret_value())
         self.broker = broker = Broker(settings.amqp_url.get_secret_value(), tasks)
-        context = Context(database, settings.environments, settings.retention)
+        context = Context(database, settings.environments, settings.retention, settings.runbooks)
         self.targets = targets = Targets(settings.registry, settings.target_sections(), context)
+        self.runbooks = targets.connector(Runbooks)
         self.readiness = Readiness(database, broker, targets)
 
         # The store, and the one way to change a ticket.
@@ -71,10 +73,10 @@ class Executor:
         self.webhooks = Webhooks(settings, database, tickets, self.intake)
         self.reads = Reads(database, self.audit, targets, policy)
         planner = Planner(database, targets.handlers, policy, settings.timezone.key)
-        decider = Decider(tickets, self.audit, planner)
+        decider = Decider(tickets, self.audit, planner, self.runbooks)
         scheduler = Scheduler(tickets, planner)
         applier = Applier(database, tickets, targets.handlers, policy)
-        verifier = Verifier(tickets, targets.handlers)
+        verifier = Verifier(tickets, targets.handlers, self.reads)
         self._sender = NoteSender(tickets, write_back | settings.notices.services(), settings.public_url)
 
         # What people do to tickets.

@@ -1,17 +1,52 @@
-"""Loads the YAML of the configuration and the policy. Errors never quote a line, since it may be secret."""
+"""Loads the YAML of the configuration, the policy and runbooks. Errors quote no line: it may be secret."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, ValidationError
+
+from interlock_executor.domain.policy.model import UnknownKey
 
 Place = tuple[str | int, ...]
+M = TypeVar("M", bound=BaseModel)
 
 
 class BadYaml(Exception):
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+
+
+class Mistakes:
+    """What is wrong in one file. `lines` is what `load` gives."""
+
+    def __init__(self, lines: dict[Place, int]) -> None:
+        self._lines = lines
+        self._found: set[tuple[int, str]] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def add(self, place: Place, message: str) -> None:
+        nearest = next(place[:n] for n in range(len(place), -1, -1) if place[:n] in self._lines)
+        key = next((f"{part}: " for part in reversed(place) if isinstance(part, str)), "")
+        self._found.add((self._lines[nearest], key + message))
+
+    def validate(self, model: type[M], data: object, place: Place = ()) -> M | None:
+        try:
+            return model.model_validate(data)
+        except ValidationError as invalid:
+            for detail in invalid.errors():
+                cause = detail.get("ctx", {}).get("error")
+                key = (cause.key,) if isinstance(cause, UnknownKey) else ()
+                is_shape = detail["type"] == "model_type"
+                message = "expected keys and values" if is_shape else str(cause or detail["msg"])
+                self.add((*place, *detail["loc"], *key), message)
+            return None
+
+    def told(self, source: str) -> list[str]:
+        return [f"{source}, line {line}: {what}" for line, what in sorted(self._found)]
 
 
 def load(

@@ -5,10 +5,9 @@ from textwrap import indent
 
 import structlog
 import yaml
-from pydantic import ValidationError
 
-from interlock_executor.common.yaml_text import BadYaml, Place, load
-from interlock_executor.domain.policy.model import Policy, UnknownKey
+from interlock_executor.common.yaml_text import BadYaml, Mistakes, load
+from interlock_executor.domain.policy.model import Policy
 
 log = structlog.get_logger()
 
@@ -29,33 +28,17 @@ def parse(model: type[Policy], text: str, source: str = "policy") -> Policy:
         data, lines = load(text, yaml.BaseLoader)
     except BadYaml as error:
         raise InvalidPolicy(f"{source}, {error}") from None
-    mistakes: list[tuple[int, str]] = []
-
-    def note(place: Place, message: str) -> None:
-        nearest = next(place[:n] for n in range(len(place), -1, -1) if place[:n] in lines)
-        key = next((f"{part}: " for part in reversed(place) if isinstance(part, str)), "")
-        mistakes.append((lines[nearest], key + message))
-
-    try:
-        policy = model.model_validate(data)
-    except ValidationError as invalid:
-        for detail in invalid.errors():
-            cause = detail.get("ctx", {}).get("error")
-            place = (*detail["loc"], cause.key) if isinstance(cause, UnknownKey) else detail["loc"]
-            note(
-                place,
-                "expected keys and values" if detail["type"] == "model_type" else str(cause or detail["msg"]),
-            )
-    else:
+    mistakes = Mistakes(lines)
+    if policy := mistakes.validate(model, data):
         names: set[str] = set()
         for section, entries in policy:
             for index, entry in enumerate(entries if isinstance(entries, list) else ()):
                 if entry.name in names:
-                    note((section, index, "name"), f"another entry is named {entry.name!r}")
+                    mistakes.add((section, index, "name"), f"another entry is named {entry.name!r}")
                 names.add(entry.name)
         if not mistakes:
             return policy
-    raise InvalidPolicy("\n".join(f"{source}, line {line}: {what}" for line, what in sorted(mistakes)))
+    raise InvalidPolicy("\n".join(mistakes.told(source)))
 
 
 class PolicyFile:

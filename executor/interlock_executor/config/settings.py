@@ -75,6 +75,7 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = ZoneInfo("UTC")  # for "tonight at 2"
     environments: dict[str, EnvironmentSettings] = {}  # without any, they are taken from names
     policy: Path | None = None
+    runbooks: Path | None = None  # a folder of YAML files
     people: dict[str, Person] = {}
     sources: SourcesSettings = SourcesSettings()
     notices: NoticeSettings = NoticeSettings()

@@ -1,6 +1,6 @@
 """What a handler finds out about a write before it runs. It is stored with the action."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, JsonValue
 
@@ -35,6 +35,10 @@ class Resource(_Attributes):
     """What a read or a write touches. The policy matches its attributes, such as `namespace`."""
 
     id: str = ""  # Only one write runs on an id at a time, and cooldowns count by it.
+
+    def in_runbook(self, runbook: str | None) -> Self:
+        """As a step of that runbook touches it."""
+        return self.model_copy(update={"runbook": runbook}) if runbook else self
 
 
 class Owner(Value):

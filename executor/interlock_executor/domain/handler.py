@@ -46,6 +46,7 @@ class Health(Value):
     patience: timedelta = timedelta(minutes=5)  # how long after the write `pending` or `unknown` may last
     finished: bool = True  # False for healthy work that still runs, such as a Job: the next step waits
     overtaken: bool = False  # a later write changed the same fields, so good health takes back no alarm
+    log: ActionRequest | None = None  # a read of the `lines` that ended work printed; the policy judges it
 
 
 class Handler(ABC, Generic[A]):

@@ -25,13 +25,16 @@ from interlock_executor.domain.requests import write_arguments
 from interlock_executor.pipeline.planning import AssumptionChanged, Planner
 from interlock_executor.pipeline.tickets import Tickets
 from interlock_executor.store.audit import AuditLog
+from interlock_executor.targets.runbooks.expansion import expanded
+from interlock_executor.targets.runbooks.folder import Runbooks
 
 
 class Decider:
-    def __init__(self, tickets: Tickets, audit: AuditLog, planner: Planner) -> None:
+    def __init__(self, tickets: Tickets, audit: AuditLog, planner: Planner, runbooks: Runbooks) -> None:
         self._tickets = tickets
         self._audit = audit
         self._planner = planner
+        self._runbooks = runbooks
 
     async def from_brain(self, decision: Decision) -> None:
         try:
@@ -70,7 +73,12 @@ class Decider:
         if decision.outcome == "postponed":
             turn_lifecycle.postpone(ticket, turn, decision.reply)
             return
-        if objection := _objection(ticket, turn, decision):
+        objection = _objection(ticket, turn, decision)
+        try:
+            decision = decision if objection else expanded(decision, self._runbooks)
+        except Invalid as error:
+            objection = str(error)
+        if objection:
             ticket.audit("decision.refused", BRAIN, turn=str(turn.id), why=objection)
             reply = f"The plan was refused, so this ticket needs a person. {objection}"
             decision = _escalated(decision, "refused_plan", reply)

@@ -22,6 +22,7 @@ from interlock_executor.domain.policy.side_effects import protections
 from interlock_executor.domain.policy.verdict import Proposal, Verdict
 from interlock_executor.domain.policy.writes import decide
 from interlock_executor.domain.redaction import redact, redact_json
+from interlock_executor.domain.requests import RunbookStep
 from interlock_executor.pipeline.coalescer import Coalescer
 from interlock_executor.pipeline.timing import Timing
 from interlock_executor.store.database import Database, Session
@@ -63,6 +64,7 @@ class Planner:
                 run_at=request.run_at or (plan[-1].action.run_at if plan else None),
                 revert_at=request.revert_at,
                 timezone=self._timezone,
+                runbook=request.runbook if isinstance(request, RunbookStep) else None,
                 created_at=ticket.now,
             )
             verdict = None
@@ -131,7 +133,8 @@ def warn_of_protections(policy: Policy, ticket: Ticket, action: Action, found: A
     """Adds to the action's preview, since a handler does not know the policy. Returns what it added."""
     assert action.assessment
     preview = action.assessment.preview
-    proposal = Proposal(action.name, found.target, found.facts, action.authors, ticket.mode, ticket.now)
+    target = found.target.in_runbook(action.runbook)
+    proposal = Proposal(action.name, target, found.facts, action.authors, ticket.mode, ticket.now)
     reasons = (verdict.reason for verdict in protections(proposal, policy))
     if new := [reason for reason in reasons if reason not in preview.warnings]:
         action.warn(*new)
@@ -150,9 +153,10 @@ async def judge(
     """Ask the policy: when the action is planned, and again at its claim. `before` are its earlier steps."""
     start = max(ticket.now, action.run_at or ticket.now)  # Freezes and cooldowns count as they will then.
 
-    def proposed(name: str, assessment: Assessment) -> Proposal:
-        return Proposal(name, assessment.target, assessment.facts, action.authors, mode, start)
+    def proposed(step: Action, assessment: Assessment) -> Proposal:
+        target = assessment.target.in_runbook(step.runbook)
+        return Proposal(step.name, target, assessment.facts, action.authors, mode, start)
 
-    steps = [proposed(step.name, step.assessment) for step in before if step.assessment]
+    steps = [proposed(step, step.assessment) for step in before if step.assessment]
     earlier = await earlier_writes(session, action)
-    return decide(replace(proposed(action.name, found), earlier=earlier, before=steps), policy)
+    return decide(replace(proposed(action, found), earlier=earlier, before=steps), policy)

@@ -5,22 +5,26 @@ from typing import Any
 
 import structlog
 
-from interlock_executor.domain.errors import DatabaseDown, NotFound, Stale, TargetError
+from interlock_contracts.markdown import block
+from interlock_contracts.messages import ActionRequest
+from interlock_executor.domain.errors import DatabaseDown, Forbidden, NotFound, Stale, TargetError
 from interlock_executor.domain.handler import Handler, Health
 from interlock_executor.domain.ledger import verification
 from interlock_executor.domain.ledger.action import Action
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.domain.redaction import redact
 from interlock_executor.pipeline.applying import as_approved
+from interlock_executor.pipeline.reads import Reads
 from interlock_executor.pipeline.tickets import Tickets
 
 log = structlog.get_logger()
 
 
 class Verifier:
-    def __init__(self, tickets: Tickets, handlers: Mapping[str, Handler[Any]]) -> None:
+    def __init__(self, tickets: Tickets, handlers: Mapping[str, Handler[Any]], reads: Reads) -> None:
         self._tickets = tickets
         self._handlers = handlers
+        self._reads = reads
 
     async def verify(self, seen: Action) -> None:
         handler = self._handlers[seen.name]
@@ -39,10 +43,21 @@ class Verifier:
             log.exception("a write could not be verified", action=seen.name)
             health = Health(state="unknown", detail="The executor failed on the check; its log says why.")
         health = health.model_copy(update={"detail": redact(health.detail)})
+        printed = await self._log(seen, health.log) if health.log and seen.log is None else seen.log
 
         def change(ticket: Ticket) -> None:
             action = ticket.action(seen.id)
             if action.due_at == seen.due_at:
+                action.log = printed
                 verification.record(ticket, action, health, watched=handler.watched)
 
         await self._tickets.change(seen.ticket_id, change)
+
+    async def _log(self, action: Action, read: ActionRequest) -> str:
+        """Read as if its authors had asked for it, so the limits on reads hold."""
+        try:
+            lines = (await self._reads.run(read, action.authors, action.ticket_id))["lines"]
+        except (Forbidden, TargetError) as error:
+            return f"Its log is not shown. {redact(str(error))}"
+        assert isinstance(lines, list)
+        return block("\n".join(map(str, lines))) if lines else "It printed nothing."

@@ -1,20 +1,18 @@
 """Sources of alerts, and the configured rules that turn an alert into a write."""
 
-import re
 from fnmatch import fnmatchcase
 from typing import Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, model_validator
 
 from interlock_contracts.catalogue import askable_writes
 from interlock_contracts.messages import ActionRequest
+from interlock_contracts.placeholders import fill
 from interlock_contracts.values import JsonObject
 from interlock_executor.common.sections import Section, Some
 from interlock_executor.domain.errors import Invalid
 from interlock_executor.domain.requests import write_arguments
 from interlock_executor.sources.source import Alert, Source
-
-_LABEL = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 
 class AlertRule(Section):
@@ -44,21 +42,12 @@ class AlertRule(Section):
         )
 
     def request(self, alert: Alert) -> ActionRequest:
-        def filled(argument: str, value: JsonValue) -> JsonValue:
-            if isinstance(value, list):
-                return [filled(argument, item) for item in value]
-            return (
-                _LABEL.sub(lambda found: label(argument, found[1]), value)
-                if isinstance(value, str)
-                else value
-            )
-
-        def label(argument: str, name: str) -> str:
+        def label(name: str) -> str:
             if not (value := alert.labels.get(name)):
                 raise Invalid(f"The alert has no label {name!r}.")
-            return re.sub(r"[*?\[\]\\]", r"\\\g<0>", value) if argument == "pattern" else value
+            return value
 
-        request = ActionRequest(name=self.action, args={k: filled(k, v) for k, v in self.args.items()})
+        request = ActionRequest(name=self.action, args=fill(self.args, label))
         write_arguments(request)
         return request
 

@@ -44,6 +44,8 @@ _TICKETS = """
         UPDATE notes SET text = '', status = CASE status WHEN 'held' THEN 'dropped' ELSE status END,
             reason = CASE status WHEN 'held' THEN %(removed)s ELSE reason END
         WHERE ticket_id IN (SELECT id FROM old)
+    ), of_actions AS (
+        UPDATE actions SET log = '' WHERE ticket_id IN (SELECT id FROM old) AND log <> ''
     ), of_dead_letters AS (
         -- Without its text, only a write can be replayed.
         UPDATE dead_letters SET excerpt = '', discarded = NOT replayed

@@ -141,6 +141,7 @@ class Survey:
 class Environments:
     def __init__(self, settings: Mapping[str, EnvironmentSettings], instances: Iterable[str]) -> None:
         self._membership = _Configured(settings) if settings else _ByName()
+        self.aliases = self._membership.aliases
         self._instances = list(instances)
         self._survey = Survey(self._membership, {}, self._instances)
 

@@ -11,6 +11,7 @@ from interlock_contracts.values import Value
 from interlock_executor.domain.finding import Finding, warning
 from interlock_executor.domain.policy.model import Policy, policy_model
 from interlock_executor.targets import activity, inventory
+from interlock_executor.targets.runbooks.target import TARGET as RUNBOOKS
 from interlock_executor.targets.target import Checkup, Context, Target
 
 
@@ -18,6 +19,7 @@ class Registry:
     """What is known without a connection: the actions, the configuration's sections and the policy's keys."""
 
     def __init__(self, targets: Sequence[Target[Any]]) -> None:
+        targets = [*targets, RUNBOOKS]
         self.targets = [*targets, inventory.across(targets), activity.TARGET]
         _check_against_catalogue(self.targets)
         _check_names(self.targets)
@@ -30,7 +32,8 @@ class Registry:
 
 
 def _action_names(target: Target[Any]) -> list[str]:
-    return [reader.read.name for reader in target.readers] + [each.write.name for each in target.handlers]
+    writes = [*(handler.write for handler in target.handlers), *target.expanded]
+    return [reader.read.name for reader in target.readers] + [write.name for write in writes]
 
 
 def _check_names(targets: Sequence[Target[Any]]) -> None:

@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from interlock_contracts.actions.base import Write
 from interlock_contracts.actions.inventory import Inventory
 from interlock_executor.common.sections import Section
 from interlock_executor.domain.finding import Finding
@@ -44,6 +46,7 @@ class Context:
     database: Database
     environments: Mapping[str, EnvironmentSettings]
     retention: Retention
+    runbooks: Path | None = None
     connectors: list[Connector] = field(default_factory=list)  # of the targets that are registered earlier
 
     def connector(self, kind: type[C]) -> C:
@@ -75,6 +78,7 @@ class Target(Generic[C]):
     policy: TargetPolicy
     readers: Sequence[Reader[C, Any, Any]] = ()
     handlers: Sequence[type[Handler[Any]]] = ()
+    expanded: Sequence[Write[Any]] = ()  # writes that become others before they are planned: no handler
     doctor: Callable[[C, Checkup], Awaitable[list[Finding]]] | None = None  # must change nothing
     # Needed if the connector has `find`: takes this target's denied names out of an inventory.
     withhold_names: Callable[[Inventory, ReadAccess], Inventory] | None = None

@@ -38,6 +38,9 @@ volumes:
   - {name: tmp, emptyDir: {}}
   {{- if eq (last .) "executor" }}
   - {name: config, configMap: {name: {{ include "interlock.name" . }}}}
+  {{- if $.Values.runbooks }}
+  - {name: runbooks, configMap: {name: {{ include "interlock.name" (list $ "runbooks") }}}}
+  {{- end }}
   {{- end }}
   {{- with $.Values.tls.existingSecret }}
   - {name: tls, secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}}
@@ -61,6 +64,9 @@ volumeMounts:
   - {name: tmp, mountPath: /tmp}
   {{- if eq (last .) "executor" }}
   - {name: config, mountPath: /etc/interlock, readOnly: true}
+  {{- if $.Values.runbooks }}
+  - {name: runbooks, mountPath: /etc/interlock-runbooks, readOnly: true}
+  {{- end }}
   {{- end }}
   {{- if $.Values.tls.existingSecret }}
   - {name: tls, mountPath: /etc/interlock-tls, readOnly: true}
@@ -88,6 +94,9 @@ readinessProbe:
 
 {{- define "interlock.config" -}}
 {{- $config := dict "policy" "/etc/interlock/policy.yaml" -}}
+{{- if .Values.runbooks }}
+{{- $_ := set $config "runbooks" "/etc/interlock-runbooks" -}}
+{{- end }}
 {{- with .Values.clusterName }}
 {{- $_ := set $config "clusters" (dict . (dict "in_cluster" true "namespaces" $.Values.rbac.namespaces)) -}}
 {{- end }}

@@ -8,6 +8,17 @@ metadata:
 data:
   config.yaml: {{ include "interlock.config" . | toJson }}
   policy.yaml: {{ .Values.policy | default (include "interlock.defaultPolicy" .) | toJson }}
+{{- with .Values.runbooks }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "interlock.metadata" (list $ "runbooks") | nindent 2 }}
+data:
+  {{- range $file, $runbook := . }}
+  {{ printf "%s.yaml" (trimSuffix ".yaml" $file) | quote }}: {{ ternary $runbook (toYaml $runbook) (kindIs "string" $runbook) | toJson }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ServiceAccount

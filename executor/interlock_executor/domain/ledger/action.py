@@ -10,6 +10,7 @@ from interlock_contracts.values import JsonObject
 from interlock_executor.domain.assessment import Assessment
 from interlock_executor.domain.identity import Identity, Role
 from interlock_executor.domain.ledger.record import Record
+from interlock_executor.domain.requests import RunbookStep
 
 
 class Status(StrEnum):
@@ -48,6 +49,7 @@ class Action(Record):
     authors: list[Identity]  # all limit it; the first is its requester, whose message led to it
     undoes: UUID | None = None
     replays: UUID | None = None
+    runbook: str | None = None  # the one that it is a step of
     target_id: str | None = None
     assessment: Assessment | None = None  # None if it could not be previewed
     status: Status = Status.SKIPPED
@@ -61,6 +63,7 @@ class Action(Record):
     undo: ActionRequest | None = None  # what would take it back, if it took effect, even in part
     verified: bool | None = None
     health: str = ""
+    log: str | None = None  # the end of what its work printed, as Markdown, once that has ended
     healthy_since: datetime | None = None  # the first of the latest looks that all found it healthy
     alarms: int = 0  # how often it was reported as unhealthy or unchecked
     dismissed: bool = False  # it was in trouble when its ticket was closed
@@ -132,9 +135,10 @@ class Action(Record):
 
     @property
     def request(self) -> ActionRequest:
-        return ActionRequest(
+        request = ActionRequest(
             id=self.id, name=self.name, args=self.args, run_at=self.run_at, revert_at=self.revert_at
         )
+        return RunbookStep(**dict(request), runbook=self.runbook) if self.runbook else request
 
     def warn(self, *warnings: str) -> None:
         """Put these first among the warnings of its preview."""
@@ -185,6 +189,7 @@ class Action(Record):
             "name": self.name,
             "args": self.args,
             "namespace": self.args.get("namespace"),
+            "runbook": self.runbook,
             "asked_by": self.author_names,
             "approved_by": self.approved_by,
             "confirmed_by": self.confirmed_by,

@@ -102,7 +102,7 @@ def describe(ticket: Ticket, action: Action) -> str:
         for sentence in (action.reason, _lateness(action), _result(ticket, action))
         if sentence
     ]
-    return "\n".join(lines)
+    return "\n\n".join(filter(None, ["\n".join(lines), action.log]))
 
 
 def _value(value: object) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Set
 
+from interlock_contracts.actions.runbooks import RUN_RUNBOOK
 from interlock_contracts.catalogue import READS, WRITES
 from interlock_contracts.markdown import code
 from interlock_executor.domain.identity import Identity
 from interlock_executor.domain.policy.model import Policy, Rule, Scope
-from interlock_executor.domain.policy.targets import Dimension, matches
+from interlock_executor.domain.policy.targets import RUNBOOKS, Dimension, matches
 from interlock_executor.domain.policy.verdict import Effect, Proposal, Verdict
 
 NOBODY = Identity(name="nobody", known=False)
@@ -28,15 +29,16 @@ def names_of(action: str) -> tuple[str, ...]:
     return (action, *(entry.restricted_as if entry else ()))
 
 
-def concerns(entry: Scope, action: str) -> bool:
+def concerns(entry: Scope, action: str, *, in_a_runbook: bool = False) -> bool:
     """True if the entry's `actions` take in this one. What is allowed is never inherited."""
     allows = isinstance(entry, Rule) and entry.effect == "auto"
-    return any(matches(entry.actions, name) for name in ([action] if allows else names_of(action)))
+    inherited = (*names_of(action), RUN_RUNBOOK.name) if in_a_runbook else names_of(action)
+    return any(matches(entry.actions, name) for name in ([action] if allows else inherited))
 
 
 def applies(entry: Scope, proposal: Proposal, author: Identity) -> bool:
     return (
-        concerns(entry, proposal.action)
+        concerns(entry, proposal.action, in_a_runbook=proposal.in_a_runbook)
         and binds(entry, author)
         and all(each.overlaps(patterns, proposal.resource) for each, patterns in entry.conditions.items())
     )
@@ -49,7 +51,7 @@ def verdict_of(entry: Scope, effect: Effect, finding: str) -> Verdict:
 
 def rules_about(action: str, policy: Policy) -> list[Rule]:
     """The rules that could allow or deny this write, on some resource."""
-    own = set(policy.targets[action].dimensions)
+    own = {*policy.targets[action].dimensions, RUNBOOKS}
     return [
         rule
         for rule in policy.rules

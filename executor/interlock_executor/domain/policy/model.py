@@ -103,7 +103,9 @@ class Scope(Section):
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
-        titles = list(dict.fromkeys(self.dimensions[each] for each in self.conditions))
+        titles = list(
+            dict.fromkeys(self.dimensions[each] for each in self.conditions if not each.of_any_target)
+        )
         if len(titles) > 1:
             raise ValueError(
                 f"no action is on both {titles[0]} and {titles[1]}, so this never applies. Split it in two"

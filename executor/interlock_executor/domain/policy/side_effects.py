@@ -25,7 +25,11 @@ def protections(proposal: Proposal, policy: Policy) -> Iterator[Verdict]:
             continue  # It has its say on the write itself.
         for effect in effects:
             as_writes = (
-                replace(proposal, action=action, resource=effect.resource)
+                replace(
+                    proposal,
+                    action=action,
+                    resource=effect.resource.in_runbook(proposal.resource.get("runbook")),
+                )
                 for action in (proposal.action, effect.action)
             )
             if any(applies(entry, write, author) for write in as_writes for author in authors):

@@ -42,6 +42,7 @@ class Dimension:
     description: str  # for the reference in the docs
     item: Any = Text  # the pydantic type of one pattern
     writes_only: bool = False
+    of_any_target: bool = False  # an entry may give it beside the keys of any target
 
     def overlaps(self, patterns: Sequence[str], resource: Resource) -> bool:
         """True if a write could touch anything that matches. That is enough to restrict it."""
@@ -58,6 +59,11 @@ class Dimension:
 
     def describe(self, patterns: Sequence[str]) -> str:
         return listed(patterns, "or")
+
+
+RUNBOOKS = Dimension(
+    "runbooks", "runbook", "Only for the steps of these runbooks, with wildcards.", of_any_target=True
+)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ class Proposal:
     earlier: list[EarlierWrite] = field(default_factory=list)  # newest first
     before: list["Proposal"] = field(default_factory=list)  # the steps before it in its plan
 
+    @property
+    def in_a_runbook(self) -> bool:
+        return self.resource.get("runbook") is not None
+
 
 class Verdict(Value):
     effect: Effect

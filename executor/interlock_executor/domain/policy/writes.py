@@ -1,8 +1,10 @@
 """Judges one write. The strictest entry that applies wins, so the order of the file does not matter."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
+from interlock_contracts.actions.runbooks import RUN_RUNBOOK
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
 from interlock_executor.domain.identity import Identity
@@ -32,6 +34,9 @@ def findings(proposal: Proposal, policy: Policy) -> list[Verdict]:
     """Every verdict on the write, strictest first."""
     authors = proposal.authors or [NOBODY]
     found = [verdict for author in authors for verdict in _by_rules(proposal, policy, author)]
+    if proposal.in_a_runbook:  # The policy must allow the runbook as well as its step.
+        whole = replace(proposal, action=RUN_RUNBOOK.name)
+        found += [verdict for author in authors for verdict in _by_rules(whole, policy, author)]
     if owner := proposal.facts.owner:
         effect: Effect = "deny" if owner.reverts else "approve"
         found.append(Verdict(effect=effect, rule=f"owned-by-{owner.controller}", reason=owner.advice))

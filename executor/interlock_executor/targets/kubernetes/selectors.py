@@ -31,6 +31,14 @@ def selects(selector: Object | None, labels: dict[str, str]) -> bool:
     return selector is not None and all(holds(*each) for each in _requirements(selector))
 
 
+def mentions(selector: Object, key: str, value: str) -> bool:
+    """True if the selector asks for this label, whatever else it asks for."""
+    return any(
+        name == key and (operator == "Exists" or (operator == "In" and value in values))
+        for name, operator, values in _requirements(selector)
+    )
+
+
 def pod_selector(obj: Object) -> Object | None:
     selector: Object | None = obj["spec"].get("selector")
     return {"matchLabels": selector} if selector and obj["kind"] == "Service" else selector

@@ -17,6 +17,7 @@ from interlock_executor.targets.kubernetes.writes.pods import DeletePod
 from interlock_executor.targets.kubernetes.writes.probes import AdjustProbe
 from interlock_executor.targets.kubernetes.writes.quotas import SetAmounts
 from interlock_executor.targets.kubernetes.writes.services import Reselect
+from interlock_executor.targets.kubernetes.writes.tasks import StartTask
 from interlock_executor.targets.kubernetes.writes.workloads import Restart, SetBounds, SetReplicas
 from interlock_executor.targets.target import ConfigSection, Target
 
@@ -37,6 +38,7 @@ KUBERNETES = Target[Clusters](
         Uncordon,
         Drain,
         RunJob,
+        StartTask,
         Suspend,
         Resume,
         AdjustProbe,

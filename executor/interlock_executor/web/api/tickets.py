@@ -11,6 +11,7 @@ from interlock_executor.sources.request import TicketRequest
 from interlock_executor.store import listings
 from interlock_executor.store.listings import TicketFilter
 from interlock_executor.store.paging import Page
+from interlock_executor.targets.runbooks.expansion import expand
 from interlock_executor.web.access import Approver, Requester, TheExecutor, Viewer, executor_of
 from interlock_executor.web.api.views import TicketView
 
@@ -30,7 +31,9 @@ class Shown(BaseModel):
 @router.post("", status_code=202)
 async def file_ticket(request: Request, person: Requester, ticket: TicketRequest) -> Accepted:
     request.app.state.rate_limit.count(person)
-    return Accepted(ticket_id=await executor_of(request).intake.receive(ticket.incoming("api", person)))
+    executor, incoming = executor_of(request), ticket.incoming("api", person)
+    expand(incoming.requests or [], executor.runbooks)  # so that a bad parameter is answered at once
+    return Accepted(ticket_id=await executor.intake.receive(incoming))
 
 
 @router.get("/{ticket_id}")

@@ -34,6 +34,7 @@ class ActionView(Value):
     revert_at: datetime | None = Field(description="When its undo runs.")
     undoable: bool
     undoes: UUID | None
+    runbook: str | None = Field(description="The runbook that it is a step of.")
 
     @classmethod
     def of(cls, ticket: Ticket, action: Action) -> Self:

@@ -251,6 +251,23 @@ def cronjob(name, cluster, redis, namespace):
     return made
 
 
+@case("k8s.run_task")
+def task(name, cluster, redis, namespace):
+    cluster.make("Deployment", namespace, "app", 0)
+
+    def jobs():
+        return [job["metadata"]["uid"] for job in cluster.list("Job", namespace)]
+
+    return Case(
+        args={"namespace": namespace, "name": "app", "command": ["bin/task"]},
+        look=jobs,
+        after=lambda found: len(found) == 1,
+        trace=jobs,
+        move_basis=lambda: cluster.set_container(namespace, "app", image=f"{IMAGE}:2.0.0"),
+        move_status=lambda: cluster.scale(namespace, "app", 1),
+    )
+
+
 @case("k8s.cordon", "k8s.uncordon", "k8s.drain")
 def node(name, cluster, redis, namespace):
     opening, address = name == "k8s.uncordon", ("Node", None, namespace)

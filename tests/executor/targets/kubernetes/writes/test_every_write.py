@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from interlock_contracts.catalogue import WRITES
+from interlock_contracts.catalogue import WRITES, askable_writes
 from interlock_sandbox.parts.redis import connect
 from interlock_sandbox.sandbox import SERVICES
 from tests.executor.targets.kubernetes.writes.cases import CASES
 from tests.support.world import World
 
-ASKABLE = [name for name, write in WRITES.items() if not write.undo_only]
+ASKABLE = [name for name in askable_writes() if name != "runbook.run"]  # It has tests of its own.
 
 
 @pytest.fixture(scope="module")
