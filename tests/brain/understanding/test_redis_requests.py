@@ -106,6 +106,9 @@ LIKELY = {
     "[[redis.delete: drop the {t:rates of 1}]]": [{"keys": [":1:rates:1"]}],
     "[[redis.delete: clear all {t:cached user profiles}]]": [{"pattern": "cache:users/*/profile"}],
     "[[redis.delete: clear {t:everything cached for user 41}]]": [{"pattern": "cache:users/41/*"}],
+    "[[redis.delete: clear all the web session {t:keys}]]": [{"pattern": "web:sessions:*"}],
+    "[[redis.delete: drop {t:any key starting with queue}:]]": [{"pattern": "queue:*"}],
+    "[[redis.delete: of {t:queue:*} delete only {t:queue:default}]]": [{"keys": ["queue:default"]}],
     "[[redis.delete: purge the {t:celery queue}]]": [{"keys": ["celery"]}],
     "[[redis.delete: clear the {t:sidekiq retry set}]]": [{"keys": ["retry"]}],
     "[[redis.delete: log out {t:jo@example.org}]]": [{"keys": ["web:sessions:a1"]}],
@@ -133,6 +136,7 @@ def test_a_request_becomes_exactly_these_writes(ticket, writes):
         ("[[redis.set: turn {v:on} the {t:gift wrap button flag}]]", "key"),
         ("[[redis.remove_members: remove some from {t:banned}]]", "members"),
         ("[[redis.delete: clear the {t:cached profile of user 52}]]", "key"),
+        ("[[redis.delete: delete her web session from the cache]]", "key"),
     ],
 )
 def test_what_is_not_certain_is_asked(ticket, argument):
@@ -160,6 +164,8 @@ def test_what_is_not_certain_is_asked(ticket, argument):
         "[[redis.remove_members: SREM banned 7 after the release]]",
         "[[redis.remove_members: hdel gift_wrap from flags]]",
         "[[redis.slowlog: SLOWLOG RESET]]",
+        "[[redis.delete: purge {t::1:rates:1} through {t::1:rates:7}]]",
+        "[[redis.expire: please PEXPIRE {t:motd} {v:90000}]]",
     ],
 )
 def test_what_would_do_more_or_less_than_asked_goes_to_a_person(ticket):

@@ -35,6 +35,7 @@ from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
 
 _KEYS = frozenset({Hint.KEY, Hint.PATTERN})
+_LIKELY = 0.5  # a read with no target fits any question, so the tagger must have meant it
 _ASKS: dict[Ask, str] = {
     "type": "type kind",
     "ttl": "ttl expire expires expiry expiration left",
@@ -74,6 +75,7 @@ def _about_the_instance(action: Action, frame: Frame, scope: Scope, inventory: I
     else:  # neither can be narrowed to some keys
         narrowing = (mark for mark in frame.marked(Role.TARGET) if mark.words[0].hint in _KEYS)
         lacking = next((mark.text for mark in narrowing if not mark.text.isalpha()), None)
+        lacking = frame.text if frame.odds.get(action.label, 1) < _LIKELY else lacking
     return task_of(action.label, frame, where, asks=asks_of(frame, _ASKS), unanswered=lacking)
 
 
@@ -118,9 +120,18 @@ def _task(action: Action, frame: Frame, keys: Keys, scope: Scope, scene: Scene) 
         args["field"] = keys.field
     where = replace(where, args=args, doubts=(*where.doubts, *filter(None, [keys.doubt])))
     lacking = next((mark.text for mark in frame.marked(Role.EXTRA)), None)
-    return task_of(
-        intent, frame, where, action, asks=[] if is_write else asks_of(frame, _ASKS), unanswered=lacking
-    )
+    if is_write:
+        return task_of(intent, frame, where, action, unanswered=lacking, unsupported=_misread(frame))
+    return task_of(intent, frame, where, action, asks=asks_of(frame, _ASKS), unanswered=lacking)
+
+
+def _misread(frame: Frame) -> str | None:
+    """Why the marks, taken at their word, would give another write than the one that is asked for."""
+    if frame.has("pexpire", "expireat", "pexpireat"):
+        return "I set a TTL only in seconds, as `EXPIRE` does."
+    if not frame.parsed and re.search(r":\S*\d (through|thru|to|\.\.\.?) \S+:\S*\d\b", frame.text, re.I):
+        return "It gives a range of keys. Name each key, or give a pattern."
+    return None
 
 
 _DELETE = Action(

@@ -2,17 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import pairwise
 
 from interlock_brain.reading import Gap
-from interlock_brain.understanding.frames import Frame, Mark, Role
-from interlock_brain.understanding.words import Hint, Word, singular, stem, typed, wordset
+from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
+from interlock_brain.understanding.words import Hint, Word, singular, stem, wordset
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.markdown import code, listed
 
 _PREFIXED = (
     r"(prefix(ed)?( with| by| is)?|(start|begin)\w* with|under( the)?):? ['\"]?{key}|{key}['\"]? prefix"
+)
+_STARTING_WITH = re.compile(
+    r"(?i)\bkeys? (?:that |which )?(?:start|begin)\w* with ['\"`]?([\w:/.|-]*[\w:/|])"
 )
 _SEPARATORS = ":/._|-"
 _MANY = wordset("all every everything everyone everybody entire whole keys entries any each cache caches")
@@ -65,12 +69,29 @@ def keys_of(frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys
         else:
             spelled += [word.text for word in shaped]
             described += [] if shaped else [mark.text]
+    prefix = _STARTING_WITH.search(frame.words[0].line.text, frame.words[0].start)
+    if (
+        prefix
+        and not spelled
+        and len(described) == 1
+        and described[0].endswith(prefix[1].rstrip(_SEPARATORS))
+    ):
+        return [_under(prefix[1], live | {family.prefix for family in inventory.families})]
     if spelled:
-        return [_typed(text, frame, inventory) for text in spelled]
-    if not described and not frame.parsed:
-        described = _telling(frame, inventory)
+        return _narrowest([_typed(text, frame, inventory) for text in spelled], frame)
     found = _all_described(described, frame, ticket, inventory) if described else []
+    if not any(keys.text for keys in found) and not frame.parsed and (wider := _telling(frame, inventory)):
+        # The tagger may have marked only a part of the description, or none of it.
+        again = _all_described(wider, frame, ticket, inventory)
+        found = again if not found or all(keys.text for keys in again) else found
     return [each for keys in found for each in _through_an_index(keys, frame, inventory)]
+
+
+def _narrowest(named: list[Keys], frame: Frame) -> list[Keys]:
+    """In "of `lock:*` delete only `lock:7`", the pattern only says where to look."""
+    single = [keys.text for keys in named if not keys.is_pattern]
+    wide = [keys for keys in named if keys.is_pattern and any(fnmatchcase(key, keys.text) for key in single)]
+    return [keys for keys in named if keys not in wide] if frame.has("only", "just") else named
 
 
 def _through_an_index(keys: Keys, frame: Frame, inventory: Inventory) -> list[Keys]:
@@ -103,12 +124,16 @@ def _all_described(texts: list[str], frame: Frame, ticket: list[Word], inventory
 
 
 def _telling(frame: Frame, inventory: Inventory) -> list[str]:
-    """Where the tagger marked no target: the request from its first word that stands in some live key on."""
+    """The request from its first word that is marked as its target, or that stands in some live key."""
     names = [*(found.key for found in inventory.keys), *(family.prefix for family in inventory.families)]
-    said = words_in(frame.text)
+    values = {word for mark in frame.marked(*AMOUNTS) for word in mark.words}
+    words = [word for word in frame.words if word not in values]
+    said = words_in(" ".join(word.text for word in words))
     fitting = {word for name in names for word in _fitting(said, name)} - _FILLERS
-    places = [at for at, word in enumerate(frame.words) if {*words_in(word.text)} & fitting]
-    return [typed(frame.words[places[0] :])] if places else []
+    marked = {word for mark in frame.marked(Role.TARGET) for word in mark.words}
+    places = [at for at, word in enumerate(words) if {*words_in(word.text)} & fitting or word in marked]
+    is_elsewhere = not marked <= {*words}
+    return [" ".join(word.text for word in words[places[0] :])] if places and not is_elsewhere else []
 
 
 def _named_elsewhere(unsure: Keys, text: str, ticket: list[Word], inventory: Inventory) -> Keys:
@@ -222,6 +247,7 @@ def _best_fit(text: str, frame: Frame, inventory: Inventory) -> Keys:
     families = [p for p in families if not any(p != other and p.startswith(other) for other in families)]
     is_many = frame.has(*_MANY) or any(singular(word) != word for word in text.lower().split()[-1:])
     is_many &= not re.search(r"\b(one|some|few|couple) of\b", frame.words[0].line.text, re.I)
+    is_many &= not frame.has("her", "his")  # "her session from the cache" is not everyone's
     counts = {family.prefix: family.count for family in inventory.families}
     shape_score, shapes = best({shape.pattern for shape in inventory.shapes})
     if is_many and not ids and shape_score > family_score and shape_score >= key_score:
