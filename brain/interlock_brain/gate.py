@@ -13,7 +13,7 @@ from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code, listed
 from interlock_contracts.messages import Post, Turn
-from interlock_contracts.values import MAX_PLAN, JsonObject
+from interlock_contracts.values import MAX_REQUESTS, JsonObject
 
 _OBSTACLES: dict[Obstacle, str] = {
     "unsupported": "This is not a change that I can make, so I am changing nothing.",
@@ -81,10 +81,10 @@ def check(turn: Turn, reading: Reading, inventory: Inventory) -> None:
             f"I am not sure enough of what this asks for: my confidence is {int(confidence * 100) / 100:g}, "
             f"under the threshold of {turn.threshold:g}.{guess}",
         )
-    if len(reading.tasks) > MAX_PLAN:
+    if len(reading.tasks) > MAX_REQUESTS:
         raise Escalation(
             "too_many_requests",
-            f"This holds {len(reading.tasks)} requests, and I take {MAX_PLAN} at most. Split it up.",
+            f"This holds {len(reading.tasks)} requests, and I take {MAX_REQUESTS} at most. Split it up.",
         )
     if turn.post.role != "requester" and writes_of(reading):
         raise Escalation("alert_asks_for_write", "An alert's text cannot ask for a change.")

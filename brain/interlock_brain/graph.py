@@ -20,9 +20,9 @@ from interlock_brain.work import Context, Step, Work, add_node
 from interlock_contracts.actions.inventory import FIND, Find
 from interlock_contracts.markdown import listed
 from interlock_contracts.messages import ActionRequest, ReadError, Turn
-from interlock_contracts.values import MAX_PLAN, MAX_TEXT
+from interlock_contracts.values import MAX_REQUESTS, MAX_TEXT
 
-MAX_ITERATIONS = MAX_PLAN
+MAX_ITERATIONS = MAX_REQUESTS
 _REMEMBERED_POSTS = 4
 
 
@@ -32,9 +32,9 @@ async def classify(state: State, work: Work) -> Step:
     if isinstance(inventory, ReadError):
         raise Escalation(inventory.kind, inventory.message)
     classified = await work.engine.classify(TicketView(work.turn, inventory, memory), work.meter)
-    for task in classified.reading.tasks[:MAX_PLAN]:
+    for task in classified.reading.tasks[:MAX_REQUESTS]:
         work.note(f"{task.intent} for {task.agent}, confidence {task.confidence:.2f}")
-    for note in classified.reading.notes[:MAX_PLAN]:
+    for note in classified.reading.notes[:MAX_REQUESTS]:
         work.note(note)
     update = {
         "inventory": inventory,

@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -67,11 +69,13 @@ def print_ticket(ticket: dict[str, Any]) -> None:
     """Its reply, its status, and the command that comes next."""
     print_markdown(ticket["reply"] or "No answer yet.")
     print_status(ticket)
-    for action in ticket["actions"]:
-        if action["waits_for"] == "requester":
-            typer.echo(f"To confirm {action['name']}: interlock confirm {action['id']}")
-        elif action["waits_for"] == "approver":
-            typer.echo(f"To approve {action['name']}: interlock approve {action['id']}")
+    for (who, name), run in groupby(ticket["actions"], itemgetter("waits_for", "name")):
+        *others, last = run
+        what = f"all {len(others) + 1} of {name}" if others else name
+        if who == "requester":
+            typer.echo(f"To confirm {what}: interlock confirm {last['id']}")
+        elif who == "approver" and not others:
+            typer.echo(f"To approve {name}: interlock approve {last['id']}")
     if ticket["waits_for"] == "approver" and sum(bool(a["waits_for"]) for a in ticket["actions"]) > 1:
         typer.echo(f"To approve all of them: interlock approve-plan {ticket['id']}")
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 JsonObject = dict[str, JsonValue]
 
 MAX_TEXT = 500_000  # characters in one message of a ticket
-MAX_PLAN = 20  # writes in one plan
+MAX_PLAN = 200  # writes in one plan
+MAX_REQUESTS = 20  # in one message, or from one group of alerts; a set is one request
 
 
 class Value(BaseModel):

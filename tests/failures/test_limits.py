@@ -49,7 +49,7 @@ def test_too_much_text_too_long_a_plan_and_too_deep_a_body_are_refused(world):
 
     for body, expected in [
         (json.dumps({"body": "x " * 250_001}).encode(), {413}),
-        (json.dumps({"actions": [scale(5)] * 21}).encode(), {422}),
+        (json.dumps({"actions": [scale(5)] * 201}).encode(), {422}),
         *((with_args(depth), {400, 422}) for depth in (100, 250, 900, 100_000)),
     ]:
         for answer in both_ways(world, body):

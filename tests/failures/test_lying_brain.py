@@ -152,7 +152,7 @@ def nested(depth):
 def test_a_decision_that_cannot_be_taken_escalates_its_ticket_and_takes_no_neighbour_with_it(liar):
     faults = {
         "version": {"version": 2},
-        "plan": {"plan": [scale(5)] * 21},
+        "plan": {"plan": [scale(5)] * 201},
         "confidence": {"confidence": 7},
         "reply": {"reply": "x" * 100_001},
         "nested": {"pending_request": nested(197)},

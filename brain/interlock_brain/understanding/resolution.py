@@ -12,7 +12,7 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.words import OBJECTS
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
-from interlock_contracts.values import MAX_PLAN
+from interlock_contracts.values import MAX_REQUESTS
 
 _THEN = ("then", "afterwards", "finally")
 
@@ -30,7 +30,7 @@ def resolve(
 ) -> Resolved:
     """`earlier` are the last request's frames, whose target "it" may mean."""
     words, given = scene.passage.words, len(frames)
-    ordered = sequence.in_order(frames[: 2 * MAX_PLAN], words)
+    ordered = sequence.in_order(frames[: 2 * MAX_REQUESTS], words)
     frames = [_as_some_read(share, labels) for frame in ordered for share in gathering.split(frame)]
     resolved = Resolved(doubts=["I did not read all of its requests."] if len(ordered) < given else [])
     if ordered != sorted(ordered, key=lambda frame: frame.words[0].at):

@@ -2,10 +2,14 @@
 
 from datetime import timedelta
 from fnmatch import fnmatchcase
+from functools import partial
+from itertools import groupby
 
 from interlock_contracts.markdown import code
+from interlock_contracts.values import JsonObject
 from interlock_executor.domain.ledger import wording
 from interlock_executor.domain.ledger.action import Action, Status
+from interlock_executor.domain.ledger.lists import lists_in
 from interlock_executor.domain.ledger.note import Note, NoteKind
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.domain.mode import Mode
@@ -24,24 +28,23 @@ def add_notices(settings: NoticeSettings, ticket: Ticket) -> None:
     if ticket.mode is Mode.DRY_RUN:
         return
     happened = {(entry.kind, entry.action_id) for entry in ticket.entries}
-    about: list[tuple[NoteKind, Action | None]] = [
-        ("approval" if action.status is Status.AWAITING_APPROVAL else "in_doubt", action)
-        for action in ticket.actions
-        if action.status in _WHILE.values()
-        and action.waits_for != "requester"
-        and (f"action.{action.status}", action.id) in happened
+    moved = [action for action in ticket.actions if (f"action.{action.status}", action.id) in happened]
+    # A team hears once of its part of a set, and one button approves that.
+    about: list[tuple[NoteKind, list[Action]]] = [
+        ("approval", list(part))
+        for each in lists_in(action for action in moved if action.waits_for == "approver")
+        for _, part in groupby(each, partial(_owner, settings, ticket))
     ]
+    about += [("in_doubt", [action]) for action in moved if action.status is Status.IN_DOUBT]
     turn = ticket.latest
     # A timed write may go wrong days after its ticket escalated for something else.
-    missed = any(
-        a.run_at and a.in_trouble and (f"action.{a.status}", a.id) in happened for a in ticket.actions
-    )
+    missed = any(action.run_at and action.in_trouble for action in moved)
     if ("ticket.escalated", None) in happened or missed:
-        about = about or [("escalation", None)]
+        about = about or [("escalation", [])]
     elif ("turn.decided", None) in happened and turn.role == "alert" and turn.reply:
-        about.append(("diagnosis", None))
-    for kind, action in about:
-        _notify(settings, ticket, kind, action)
+        about.append(("diagnosis", []))
+    for kind, actions in about:
+        _notify(settings, ticket, kind, actions)
 
 
 def still_matters(ticket: Ticket, note: Note) -> bool:
@@ -54,10 +57,26 @@ def still_matters(ticket: Ticket, note: Note) -> bool:
     return ticket.action(note.action_id).status is _WHILE[note.kind] and not renewed
 
 
-def _notify(settings: NoticeSettings, ticket: Ticket, kind: NoteKind, action: Action | None) -> None:
-    if not (name := _owner(settings, ticket, action)):
+def _notify(settings: NoticeSettings, ticket: Ticket, kind: NoteKind, actions: list[Action]) -> None:
+    if not (name := _owner(settings, ticket, actions[0] if actions else None)):
         return
     team = settings.teams[name]
+    if team.slack_channel:
+        _add(settings, ticket, kind, actions, f"slack:{name}", {"channel": team.slack_channel})
+    if team.webhook:  # A program reads it, and finds one write in each.
+        for each in [[action] for action in actions] or [[]]:
+            _add(settings, ticket, kind, each, f"webhook:{name}", {})
+
+
+def _add(
+    settings: NoticeSettings,
+    ticket: Ticket,
+    kind: NoteKind,
+    actions: list[Action],
+    destination: str,
+    address: JsonObject,
+) -> None:
+    action = actions[0] if actions else None
     authors = action.authors if action else ticket.latest.authors
     asked_by = ", ".join(code(author.name) for author in authors[:5])
     lines = [
@@ -68,16 +87,18 @@ def _notify(settings: NoticeSettings, ticket: Ticket, kind: NoteKind, action: Ac
     if kind == "approval" and action and action.deadline:
         lines.append(f"It expires at {action.deadline:%Y-%m-%d %H:%M} UTC.")
         delay = min(delay, (action.deadline - ticket.now) / 2)
-    parts = [wording.describe(ticket, action), wording.doubts(ticket, [action])] if action else []
+    parts = [wording.describe_all(ticket, actions), wording.doubts(ticket, actions)] if action else []
     text = "\n\n".join(filter(None, ["\n".join(lines), *(parts or [wording.reply(ticket)])]))
 
-    destinations = [(f"slack:{name}", {"channel": team.slack_channel})] if team.slack_channel else []
-    for destination, address in destinations + ([(f"webhook:{name}", {})] if team.webhook else []):
-        about = {"address": address, "action_id": action and action.id}
-        ticket.add_note(kind, destination, text, **about)
-        if kind != "diagnosis":
-            reminder = ticket.add_note(kind, destination, f"Reminder. {text}", reminder=True, **about)
-            reminder.queue(ticket.now + delay)
+    about = {
+        "address": address,
+        "action_id": action and action.id,
+        "told": [str(each.id) for each in actions],
+    }
+    ticket.add_note(kind, destination, text, **about)
+    if kind != "diagnosis":
+        reminder = ticket.add_note(kind, destination, f"Reminder. {text}", reminder=True, **about)
+        reminder.queue(ticket.now + delay)
 
 
 def _owner(settings: NoticeSettings, ticket: Ticket, action: Action | None) -> str | None:

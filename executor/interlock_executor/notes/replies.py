@@ -5,7 +5,8 @@ from uuid import UUID
 
 from interlock_contracts.markdown import code
 from interlock_executor.domain.ledger import wording
-from interlock_executor.domain.ledger.action import Action, reference
+from interlock_executor.domain.ledger.action import Action
+from interlock_executor.domain.ledger.lists import lists_in, named
 from interlock_executor.domain.ledger.note import Note
 from interlock_executor.domain.ledger.ticket import Ticket
 from interlock_executor.domain.ledger.turn import TurnRecord
@@ -118,10 +119,11 @@ def _worded(ticket: Ticket, actions: dict[str, Action], told: set[str]) -> str:
     """The whole reply the first time, and after that only the writes that have moved."""
     moved = [action for key, action in actions.items() if key in told]
     whole = _is_whole(ticket, told)
-    parts = [wording.reply(ticket)] if whole else [wording.describe(ticket, action) for action in moved]
+    parts = [wording.reply(ticket) if whole else wording.describe_all(ticket, moved)]
     waiting = [action for action in (actions.values() if whole else moved) if action.waits_for == "approver"]
     if waiting:
-        commands = ", ".join(code(f"/approve {reference(action)}") for action in waiting)
-        order = ", one for each write in turn" if len(waiting) > 1 else ""
+        lists = lists_in(waiting)
+        commands = ", ".join(code(f"/approve {named(each)}") for each in lists)
+        order = ", one after the other" if len(lists) > 1 else ""
         parts.append(f"An approver can answer here with {commands}{order}, or likewise with `/reject`.")
     return "\n\n".join(filter(None, parts))

@@ -1,7 +1,7 @@
 """What a notification does to its alert group's ticket. Only an alert that has just begun opens a turn."""
 
 from interlock_contracts.messages import ActionRequest
-from interlock_contracts.values import MAX_PLAN
+from interlock_contracts.values import MAX_REQUESTS
 from interlock_executor.common.text import shorten
 from interlock_executor.domain.errors import Invalid
 from interlock_executor.domain.identity import Identity
@@ -106,9 +106,9 @@ def _withdraw(ticket: Ticket, actor: Identity, wanted: Writes, *, over: bool) ->
 
 
 def _open(ticket: Ticket, message: Message, writes: Writes) -> None:
-    if len(writes) > MAX_PLAN:
+    if len(writes) > MAX_REQUESTS:
         ticket.audit(
-            "alert.rule_failed", why=f"The rules ask for {len(writes)} writes; the limit is {MAX_PLAN}."
+            "alert.rule_failed", why=f"The rules ask for {len(writes)} writes; the limit is {MAX_REQUESTS}."
         )
         writes = {}
     requests = [request for _, request in writes.values()]

@@ -1,9 +1,11 @@
 """Turns requests into a plan in the ledger: resolved, previewed and judged, all before any of it runs."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import starmap
 from typing import Any
 from uuid import uuid4
 
@@ -28,6 +30,8 @@ from interlock_executor.pipeline.timing import Timing
 from interlock_executor.store.database import Database, Session
 from interlock_executor.store.history import earlier_writes
 
+_PREVIEWS_AT_ONCE = 8  # One by one, a set in a distant cluster would outlast its lease.
+
 
 class AssumptionChanged(Exception):
     """A relative amount was counted from a value that has since changed."""
@@ -46,7 +50,7 @@ class Planner:
     async def draft(self, ticket: Ticket, requests: list[ActionRequest], terms: Terms) -> list[Step]:
         """Leaves the ticket as it is. Raises Unavailable or AssumptionChanged if it is better tried again."""
         plan_id = uuid4()
-        plan: list[Step] = []
+        actions: list[Action] = []
         for place, request in enumerate(requests):
             undone = terms.undoes[place] if terms.undoes else None
             action = Action(
@@ -61,16 +65,22 @@ class Planner:
                 undoes=undone.id if undone else None,
                 replays=terms.replays,
                 # Steps run in order, so one without a time has that of the step before it.
-                run_at=request.run_at or (plan[-1].action.run_at if plan else None),
+                run_at=request.run_at or (actions[-1].run_at if actions else None),
                 revert_at=request.revert_at,
                 timezone=self._timezone,
                 runbook=request.runbook if isinstance(request, RunbookStep) else None,
                 created_at=ticket.now,
             )
+            actions.append(action)
+        steps = list(zip(actions, requests, strict=True))
+        for start in range(0, len(steps), _PREVIEWS_AT_ONCE):
+            await asyncio.gather(*starmap(self.preview, steps[start : start + _PREVIEWS_AT_ONCE]))
+        plan: list[Step] = []
+        for action in actions:
             verdict = None
-            if found := await self.preview(action, request):
-                if undone:
-                    self._warn_of_later_work(action, undone)
+            if found := action.assessment:
+                if action.undoes:
+                    self._warn_of_later_work(action, ticket.action(action.undoes))
                 before = [*terms.after, *(step.action for step in plan)]
                 verdict = await judge(
                     self._database, self._policy.current, ticket, action, found, terms.mode, before
@@ -159,4 +169,5 @@ async def judge(
 
     steps = [proposed(step, step.assessment) for step in before if step.assessment]
     earlier = await earlier_writes(session, action)
-    return decide(replace(proposed(action, found), earlier=earlier, before=steps), policy)
+    ahead = sum(not (step.started_at or step.ended_at or step.approved_by) for step in before)
+    return decide(replace(proposed(action, found), earlier=earlier, before=steps, ahead=ahead), policy)

@@ -169,14 +169,21 @@ class Webhooks:
             if press.delivery in ticket.seen:
                 return
             ticket.remember(press.delivery)
-            done, outcome = Command(press.verb, str(press.action_id)).execute(ticket, person)
+            notices = [
+                note
+                for note in ticket.notes
+                if note.kind == "approval"
+                and note.action_id == press.action_id
+                and note.remote_id == press.remote_id != ""
+            ]
+            shown = [action_id for notice in notices for action_id in notice.told]
+            done, outcome = Command(press.verb, str(press.action_id), shown=shown).execute(ticket, person)
             # As for a command: only a refusal gets a receipt, and only for a known author.
             if press.verb == "confirm" and not done and person.known and ticket.source in self._write_back:
                 ticket.add_note("receipt", ticket.source, outcome, address=ticket.address)
-            for notice in [note for note in ticket.notes if note.kind == "approval"]:
-                if notice.action_id == press.action_id and notice.remote_id == press.remote_id != "":
-                    thread = notice.address | {"thread_ts": notice.remote_id}
-                    ticket.add_note("receipt", notice.destination, outcome, address=thread)
+            for notice in notices:
+                thread = notice.address | {"thread_ts": notice.remote_id}
+                ticket.add_note("receipt", notice.destination, outcome, address=thread)
 
         try:
             await self._tickets.change_action(press.action_id, execute)

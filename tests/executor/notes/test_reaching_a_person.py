@@ -6,7 +6,8 @@ import pytest
 
 from interlock_executor.domain.ledger import action_lifecycle
 from interlock_executor.domain.ledger.action import Status
-from tests.executor.sources.hooks import DEV, LEAD, STRANGER, press
+from tests.executor.sources.hooks import DEV, LEAD, STRANGER, Thread, press
+from tests.failures.support import delete, file_writes, scale
 from tests.support.waiting import eventually
 
 
@@ -47,6 +48,18 @@ def test_the_owning_team_approves_with_a_button_under_the_rules_of_the_api(copil
 
     make_reminders_due(copilot, ticket)
     eventually(lambda: [note["status"] for note in copilot.notes(ticket, "approval")] == ["sent", "dropped"])
+
+
+def test_a_list_of_writes_has_one_notice_whose_button_approves_it_all(copilot):
+    world = copilot.world
+    writes = [scale(2, name, "flights") for name in ("search-api", "fare-cache-warmer")]
+    ticket = world.settled(file_writes(world.requester, *writes, scale(4)))
+    (notice,) = notices(copilot, "CFLIGHTS", ticket)
+
+    copilot.post(press(notice.sent["blocks"][1]["elements"][0], LEAD, notice.id))
+
+    assert "search-api" in notice.text and "fare-cache-warmer" in notice.text
+    assert statuses(copilot, ticket) == ["succeeded", "succeeded", "awaiting_approval"]  # another team's
 
 
 def test_what_nobody_owns_goes_to_the_default_team_with_one_reminder(copilot):
@@ -158,3 +171,20 @@ def test_a_machines_note_withdraws_nothing(copilot, source, machine, replicas):
     copilot.post(thread.comment("/approve", LEAD))
     assert (statuses(copilot, ticket), len(copilot.turns(ticket))) == (["succeeded"], 1)
     assert copilot.world.cluster.replicas("payments", "checkout") == replicas
+
+
+@pytest.mark.parametrize("names_it", [False, True])
+def test_one_approve_covers_a_whole_list(copilot, names_it):
+    keys = [f"listed:{number}" for number in range(3)]
+    copilot.world.redis.mset(dict.fromkeys(keys, "1"))
+    thread = Thread("generic")
+    event = thread.opened("")
+    event.payload["actions"] = [delete(key) for key in keys]
+    ticket = copilot.file(event)
+    command = f"/approve all {ticket['actions'][0]['id'][:8]}"
+    assert "3 writes, in this order" in ticket["reply"] and command in copilot.notes(ticket)[0]["text"]
+
+    assert "was refused" in copilot.post(thread.comment(f"{command} but the last", LEAD)).json()["outcome"]
+    copilot.post(thread.comment(command if names_it else "/approve", LEAD))
+
+    assert (statuses(copilot, ticket), copilot.world.redis.exists(*keys)) == (["succeeded"] * 3, 0)

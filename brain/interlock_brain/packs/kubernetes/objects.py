@@ -20,7 +20,7 @@ from interlock_brain.understanding.words import Hint, parts, squashed
 from interlock_contracts.actions.inventory import Found
 from interlock_contracts.containers import main_container
 from interlock_contracts.markdown import code, joined, listed
-from interlock_contracts.values import MAX_PLAN, JsonObject
+from interlock_contracts.values import MAX_REQUESTS, JsonObject
 
 _NOUNS = {Hint.WORKLOAD: "workload", Hint.JOB: "CronJob", Hint.NODE: "node", Hint.POD: "pod"}
 _MOST_CHOICES = 10
@@ -38,8 +38,8 @@ def locate(frame: Frame, on: frozenset[Hint], scene: Scene, *, any_kind: bool = 
     if not (targets := [mark for mark in targets if not is_only_a_sort(mark.text)] or targets):
         return [Object(gap=Gap(argument=search.argument, question=f"Which {search.noun} do you mean?"))]
     places = places_in((mark.text for mark in frame.marked(Role.PLACE)), scene.inventory)
-    if len(targets) * len(combinations(places)) > MAX_PLAN:
-        question = f"I take {MAX_PLAN} targets at most. Which {search.noun} do you want first?"
+    if len(targets) * len(combinations(places)) > MAX_REQUESTS:
+        question = f"I take {MAX_REQUESTS} targets at most. Which {search.noun} do you want first?"
         return [Object(gap=Gap(argument=search.argument, question=question))]
     return [
         replace(found, typed=mark.text)

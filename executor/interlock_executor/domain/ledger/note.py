@@ -50,7 +50,9 @@ class Note(Record):
     address: JsonObject = {}  # the thread there
     private: bool = False
     text: str  # Markdown
-    told: list[str] = []  # keys of the changes that it reports, so that none is reported twice
+    told: list[
+        str
+    ] = []  # of a reply, keys of its news, so that none is told twice; of a notice, its writes' ids
     status: NoteStatus = "queued"
     reason: str = ""  # why it is held, dropped, dead or late
     released_by: str | None = None

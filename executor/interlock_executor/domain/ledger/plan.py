@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from uuid import UUID
 
 from interlock_contracts.markdown import code
@@ -77,7 +78,8 @@ def _obstacle(step: Step, plan: list[Step], terms: Terms) -> tuple[Status, str] 
         return Status.DENIED, step.verdict.reason
     # Each step was previewed against the present state, so a second change to a field has a wrong preview.
     unapplied = [action for action in terms.after if action.status is not Status.SUCCEEDED]
-    for earlier in (*unapplied, *(other.action for other in plan[: plan.index(step)])):
+    before = takewhile(lambda other: other is not step, plan)
+    for earlier in (*unapplied, *(other.action for other in before)):
         if earlier.target_id == step.action.target_id and (twice := earlier.paths & step.action.paths):
             return Status.FAILED, f"The plan changes {code(min(twice))} twice. Ask for one change at a time."
     return None

@@ -24,7 +24,7 @@ MAX_QUEUED = 1000  # turns on one ticket, since every change loads them all
 MAX_POSTPONEMENT = timedelta(minutes=15)  # how long a turn waits for a target that is down
 _NEW_MESSAGE = "A new message arrived before it started."
 _EARLIER_POST = 4000  # characters of each that the brain is sent
-_LATEST_WRITES = 5 * MAX_PLAN  # that the brain is sent
+_LATEST_WRITES = 2 * MAX_PLAN  # that the brain is sent
 
 
 def distinct(people: list[Identity]) -> list[Identity]:

@@ -1,10 +1,12 @@
 """A ticket's reply. What became of each write is worded from the ledger, never by a model."""
 
 from datetime import timedelta
+from itertools import groupby
 
 from interlock_contracts.markdown import code, duration, listed
 from interlock_contracts.timing import exactly
 from interlock_executor.domain.ledger.action import NOTHING_CHANGED, Action, Status
+from interlock_executor.domain.ledger.lists import lists_in
 from interlock_executor.domain.ledger.ticket import Ticket
 
 _HEADINGS = {
@@ -26,6 +28,7 @@ _STILL_TO_JUDGE = {Status.PREVIEWED, Status.AWAITING_APPROVAL}
 _LATE = timedelta(seconds=30)
 _CHANGES_SHOWN = 10
 _DOUBTS_SHOWN = 10
+_TOLD_SINGLY = 2  # writes of a list; more get one line each, so that a chat message holds them
 
 
 def reply(ticket: Ticket) -> str:
@@ -36,7 +39,7 @@ def reply(ticket: Ticket) -> str:
     ]
     parts = [
         *dict.fromkeys(each.reply for each in ticket.burst),
-        *(describe(ticket, action) for action in shown),
+        describe_all(ticket, shown),
     ]
     return "\n\n".join(filter(None, [*parts, doubts(ticket, shown), _how_to_confirm(ticket, shown)]))
 
@@ -80,16 +83,48 @@ def _lateness(action: Action) -> str:
     return f"It started {duration(late.total_seconds())} after that time." if late > _LATE else ""
 
 
-def describe(ticket: Ticket, action: Action) -> str:
-    heading = "Waiting for confirmation" if action.waits_for == "requester" else _HEADINGS[action.status]
+def describe_all(ticket: Ticket, actions: list[Action]) -> str:
+    parts = []
+    for alike in (list(run) for each in lists_in(actions) for _, run in groupby(each, _heading)):
+        is_long = len(alike) > _TOLD_SINGLY and not alike[0].runbook
+        parts += [_describe_list(ticket, alike)] if is_long else [describe(ticket, each) for each in alike]
+    return "\n\n".join(parts)
+
+
+def _describe_list(ticket: Ticket, actions: list[Action]) -> str:
+    """Every member, and then once what holds for all of them."""
+    details = [_details(ticket, action, brief=True) for action in actions]
+    if actions[0].status in _STILL_TO_JUDGE and len({action.rule for action in actions}) == 1:
+        # One rule gave every reason, and they differ only in their target's name.
+        reasons = {f"- {action.reason}" for action in actions}
+        details = [[f"- {actions[0].reason}" if line in reasons else line for line in own] for own in details]
+    shared = [line for line in details[0] if all(line in own for own in details)]
+    lines = [f"**{_heading(actions[0])}:** {len(actions)} writes, in this order."]
+    for action, own in zip(actions, details, strict=True):
+        lines.append(" ".join([f"- {summary(action)}", *(line[2:] for line in own if line not in shared)]))
+    return "\n".join([*lines, *(["", "For each of them:", *shared] if shared else [])])
+
+
+def _heading(action: Action) -> str:
     if action.reason == NOTHING_CHANGED:
-        heading = "Nothing changed"
-    lines = [f"**{heading}:** {summary(action)}"]
+        return "Nothing changed"
+    return "Waiting for confirmation" if action.waits_for == "requester" else _HEADINGS[action.status]
+
+
+def describe(ticket: Ticket, action: Action) -> str:
+    lines = [f"**{_heading(action)}:** {summary(action)}", *_details(ticket, action)]
+    return "\n\n".join(filter(None, ["\n".join(lines), action.log]))
+
+
+def _details(ticket: Ticket, action: Action, *, brief: bool = False) -> list[str]:
+    """`brief` leaves out a write's only change, which its summary tells."""
+    lines = []
     if action.assessment and action.status in (*_STILL_TO_JUDGE, Status.SCHEDULED):
         preview = action.assessment.preview
         lines += [
             f"- {code(change.path)}: {_value(change.before)} → {_value(change.after)}"
             for change in preview.changes[:_CHANGES_SHOWN]
+            if not brief or len(preview.changes) > 1
         ]
         if len(preview.changes) > _CHANGES_SHOWN:
             lines.append("- and more")  # No number: the preview's list may be cut. The summary has it.
@@ -102,7 +137,7 @@ def describe(ticket: Ticket, action: Action) -> str:
         for sentence in (action.reason, _lateness(action), _result(ticket, action))
         if sentence
     ]
-    return "\n\n".join(filter(None, ["\n".join(lines), action.log]))
+    return lines
 
 
 def _value(value: object) -> str:

@@ -33,6 +33,7 @@ class Proposal:
     now: datetime
     earlier: list[EarlierWrite] = field(default_factory=list)  # newest first
     before: list["Proposal"] = field(default_factory=list)  # the steps before it in its plan
+    ahead: int = 0  # how many of those have yet to start, with no approval
 
     @property
     def in_a_runbook(self) -> bool:

@@ -108,7 +108,7 @@ def _by_circumstances(proposal: Proposal, policy: Policy, author: Identity) -> I
 
 def _by_recent_writes(proposal: Proposal, policy: Policy) -> Iterator[Verdict]:
     if budget := policy.budget:
-        spent = sum(write.unattended for write in _within(60, proposal))
+        spent = proposal.ahead + sum(write.unattended for write in _within(60, proposal))
         if spent >= budget.writes_per_hour:
             reason = f"The budget of {budget.writes_per_hour} unattended writes an hour is used up."
             yield Verdict(effect="approve", rule="budget", reason=f"{reason} This one needs approval.")
