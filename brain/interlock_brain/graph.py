@@ -12,7 +12,7 @@ from interlock_brain import gate
 from interlock_brain.engines import TicketView
 from interlock_brain.halts import Escalation, Question
 from interlock_brain.incident.team import incident_team
-from interlock_brain.reading import DIAGNOSE, SPECIALISTS, Gap, Memory, Task
+from interlock_brain.reading import DIAGNOSE, REMEMBERED_POSTS, SPECIALISTS, Gap, Memory, Task
 from interlock_brain.specialist import carry_out
 from interlock_brain.state import POP, State
 from interlock_brain.understanding.recall import targets_of
@@ -23,7 +23,6 @@ from interlock_contracts.messages import ActionRequest, ReadError, Turn
 from interlock_contracts.values import MAX_REQUESTS, MAX_TEXT
 
 MAX_ITERATIONS = MAX_REQUESTS
-_REMEMBERED_POSTS = 4
 
 
 async def classify(state: State, work: Work) -> Step:
@@ -46,7 +45,7 @@ async def classify(state: State, work: Work) -> Step:
 
 def _names_may_be_in(turn: Turn, memory: Memory | None) -> str:
     """The post, and what it may refer to: "restart it", "the blue one"."""
-    earlier = [post for post in turn.thread if post.role != "interlock"][-_REMEMBERED_POSTS:]
+    earlier = [post for post in turn.thread if post.role != "interlock"][-REMEMBERED_POSTS:]
     texts = [text for post in [turn.post, *reversed(earlier)] for text in (post.subject, post.body)]
     for task in memory.tasks if memory else []:
         texts += [task.words, *targets_of(task), *(task.gap.choices if task.gap else [])]

@@ -11,6 +11,8 @@ SPECIALISTS: tuple[Specialist, ...] = ("k8s", "redis", "release")
 DIAGNOSE = "diagnose"  # why is this one thing broken?
 SURVEY = "survey"  # what is unhealthy, in a namespace or everywhere?
 
+REMEMBERED_POSTS = 4  # earlier posts whose names and places a later one may rest on
+
 # What a read should answer before any table. Each is a hint: a read that cannot answer one ignores it.
 Ask = Literal[
     # of a list
@@ -75,6 +77,7 @@ class Task(Value):
     intent: str  # a name of the catalogue, DIAGNOSE or SURVEY
     args: JsonObject = {}  # the catalogue's arguments, with live names; DIAGNOSE has those of k8s.describe
     relative: list[Relative] = []
+    directions: dict[str, int] = {}  # of an absolute argument: 1 if it is said to go up, and -1 if down
     pod_of: str | None = None  # k8s.delete_pod that names a workload: the specialist looks up its pod
     asks: list[Ask] = []
     unanswered: str | None = None  # words of a question that its read cannot answer

@@ -4,10 +4,9 @@ No engine does this arithmetic, so nothing that a target holds can talk it into 
 """
 
 import math
+import re
 from decimal import Decimal
 from typing import TypeVar
-
-from pydantic import JsonValue
 
 from interlock_brain.halts import Escalation, Question
 from interlock_brain.quantities import UNITS, quantity
@@ -23,6 +22,8 @@ from interlock_contracts.values import JsonObject
 
 T = TypeVar("T")
 
+_COUNTED = re.compile(r"(min_|max_)?replicas|seconds|(memory|cpu)_(limit|request)")
+
 
 def counted_from(live: float | Decimal, relative: Relative) -> int:
     """Rounded up, so that half of three replicas leaves two, and half of one leaves one."""
@@ -37,25 +38,22 @@ async def resolve(task: Task, work: Work) -> tuple[JsonObject, JsonObject]:
         args["name"] = args.get("name") or await _pod(task, work)
     if task.intent == ROLLBACK.name:
         await _check_rollback(work, args)
+    for name, direction in task.directions.items():
+        await _check_direction(work, args, name, direction)
     for relative in task.relative:
         name = relative.argument
         if args.get(name) is not None:  # the answer to a question has replaced it
             continue
-        if name == "replicas":
-            assumes[name] = live = (await _look(work, ROLLOUT_STATUS, args)).desired
-            args[name] = _at_least(0, live, relative)
-        elif name in ("version", "old", "new"):
+        if name in ("version", "old", "new"):
             back = round(-relative.plus)
             # The executor resolves a rollback's "previous one" as it previews.
             left_open = back == 1 and task.intent == ROLLBACK.name
             args[name] = None if left_open else await _earlier(work, args, name, back)
-        elif name == "seconds":
-            key = await _look(work, INSPECT, args)
-            args[name] = _at_least(1, _known(key.ttl_seconds, name), relative)
-        elif name in ("min_replicas", "max_replicas"):
-            args[name] = _at_least(1, _bound(await _look(work, DESCRIBE, args), name), relative)
         else:
-            args[name] = _resource(await _look(work, DESCRIBE, args), args, relative)
+            live, unit = _known(await _live(work, args, name), name), _unit(name)
+            assumes |= {name: int(live)} if name == "replicas" else {}
+            new = _at_least(0 if name == "replicas" else 1, live, relative, unit)
+            args[name] = f"{new}{unit}" if unit else new
         work.note(f"{name} counted from the live value: {args[name] or 'the one before'}")
     return {name: value for name, value in args.items() if value is not None}, assumes
 
@@ -78,7 +76,7 @@ def _known(live: T | None, argument: str) -> T:
     return live
 
 
-def _at_least(least: int, live: int | Decimal, relative: Relative, unit: str = "") -> int:
+def _at_least(least: int, live: int | Decimal, relative: Relative, unit: str) -> int:
     if (new := counted_from(live, relative)) < least:
         now = f"{code(relative.argument)} is {code(f'{live:.0f}{unit}')} now"
         question = f"{now}, so that would make it {code(f'{new}{unit}')}. What should it be?"
@@ -123,20 +121,44 @@ async def _earlier(work: Work, args: JsonObject, argument: str, back: int) -> st
     return earlier[back - 1]
 
 
-def _bound(workload: Description, argument: str) -> int:
+async def _check_direction(work: Work, args: JsonObject, name: str, direction: int) -> None:
+    """Whoever says "up to 2" of six replicas means something else, or has the wrong target."""
+    new, unit = quantity(str(args.get(name))), _unit(name)
+    if new is None or not _COUNTED.fullmatch(name) or (live := await _live(work, args, name)) is None:
+        return
+    if (new / UNITS[unit] - live) * direction < 0:
+        now, way = code(f"{live:.0f}{unit}"), "raise" if direction < 0 else "lower"
+        question = f"{code(name)} is {now} now, so {code(args[name])} would {way} it. What should it be?"
+        raise Question(Gap(argument=name, question=question))
+
+
+def _unit(argument: str) -> str:
+    return {"memory": "Mi", "cpu": "m"}.get(argument.partition("_")[0], "")
+
+
+async def _live(work: Work, args: JsonObject, name: str) -> int | Decimal | None:
+    """The present value of an argument, in its `_unit`."""
+    if name == "replicas":
+        return (await _look(work, ROLLOUT_STATUS, args)).desired
+    if name == "seconds":
+        return (await _look(work, INSPECT, args)).ttl_seconds
+    workload = await _look(work, DESCRIBE, args)
+    return _resource(workload, args, name) if _unit(name) else _bound(workload, name)
+
+
+def _bound(workload: Description, argument: str) -> int | None:
     autoscalers = [row for row in workload.related if row.kind == "HorizontalPodAutoscaler"]
     bounds = [v for row in autoscalers for k, v in row.columns.items() if k.lower().startswith(argument[:3])]
-    return int(_known(bounds[0] if bounds else None, argument))
+    return int(bounds[0]) if bounds else None
 
 
-def _resource(workload: Description, args: JsonObject, relative: Relative) -> JsonValue:
+def _resource(workload: Description, args: JsonObject, argument: str) -> Decimal | None:
     containers = [c for c in workload.containers if args.get("container") in (None, c.name)]
     if len(containers) != 1:
         choices = [container.name for container in workload.containers]
         question = f"Which container of {code(workload.row.name)}: {listed(choices, 'or')}?"
         raise Question(Gap(argument="container", question=question, choices=choices))
-    resource, _, bound = relative.argument.partition("_")
+    resource, _, bound = argument.partition("_")
     values = containers[0].limits if bound == "limit" else containers[0].requests
-    live = _known(quantity(values.get(resource, "")), relative.argument)
-    unit = "Mi" if resource == "memory" else "m"
-    return f"{_at_least(1, live / UNITS[unit], relative, unit)}{unit}"
+    live = quantity(values.get(resource, ""))
+    return live and live / UNITS[_unit(argument)]

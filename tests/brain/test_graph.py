@@ -117,6 +117,22 @@ async def test_a_count_below_zero_is_asked_about():
     assert (await run(Told(scale), results={"k8s.rollout_status": rollout(2)})).outcome == "needs_info"
 
 
+@pytest.mark.parametrize(
+    ("live", "direction", "outcome"),
+    [(6, 1, "needs_info"), (1, 1, "planned"), (2, 1, "planned"), (1, -1, "needs_info"), (6, -1, "planned")],
+)
+async def test_a_count_that_goes_the_other_way_than_was_said_is_asked_about(live, direction, outcome):
+    scale = task("k8s.scale", CART | {"replicas": 2}, directions={"replicas": direction})
+    assert (await run(Told(scale), results={"k8s.rollout_status": rollout(live)})).outcome == outcome
+
+
+async def test_a_limit_that_is_reduced_upwards_is_asked_about():
+    app = Container(name="cart", image="cart:1", limits={"memory": "3Gi"})
+    told = Told(task("k8s.set_resources", CART | {"memory_limit": "30Gi"}, directions={"memory_limit": -1}))
+    decision = await run(told, results={"k8s.describe": described(containers=[app])})
+    assert "`3072Mi` now, so `30Gi` would raise it" in decision.reply
+
+
 async def test_resources_are_counted_from_the_live_ones_in_any_unit():
     app = Container(name="cart", image="cart:1", limits={"memory": "1Gi", "cpu": "0.5"})
     amounts = [Relative(argument="memory_limit", times=2), Relative(argument="cpu_limit", plus=100)]

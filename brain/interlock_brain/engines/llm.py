@@ -38,11 +38,11 @@ class LlmEngine:
 
     async def reread(self, view: TicketView, first: Reading, meter: Meter) -> Classified:
         """The model's reading of a ticket, made without sight of the embedded engine's."""
+        if _is_the_threads_business(first, view):
+            return Classified(first)
         reading = await self.ask_classifier(
             view, partial(ground, view=view, reader=self.embedded.reader), meter
         )
-        if _is_the_threads_business(first, view):
-            return Classified(first)
         # Whoever wrote an earlier post may have had a hand in this, and so may not approve it.
         earlier = [post.id for post in view.turn.thread if post.role != "interlock"]
         draws_on = first.draws_on if gate.agree(reading, first) else earlier

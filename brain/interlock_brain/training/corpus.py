@@ -22,7 +22,7 @@ FOLDERS = [Path(__file__).with_name("corpus"), *(pack.folder / "corpus" for pack
 
 _SPAN = re.compile(r"\[\[([\w.]+): ?(.*?)\]\](?!\])", re.S)
 _ARGUMENT = re.compile(r"\{([tspcfvox+-]):([^{}]+)\}")
-_CHANGES = {CHANGE, *(label for pack in PACKS for label in pack.other_changes)}
+_WRITES = {*WRITES, *(label for pack in PACKS for label in pack.other_changes)}
 _KINDS = {"workloads": "Deployment", "cronjobs": "CronJob", "pods": "Pod", "nodes": "Node"}
 
 
@@ -126,13 +126,16 @@ def _aligned(words: list[Word], runs: list[tuple[str, _Place]]) -> list[_Place]:
 
 
 def _kind(labels: set[str], roles: set[Role], is_reply: bool) -> Kind:
-    writes = labels & WRITES.keys()
-    if labels & (HOLDS - {"retraction"} if is_reply else HOLDS):
+    writes = labels & _WRITES
+    holds = labels & (HOLDS - {"retraction"} if is_reply else HOLDS)
+    if holds - {"later"}:
         return Kind.TALK
-    if labels & _CHANGES or (writes and (OTHER in labels or roles & {Role.SET, Role.EXTRA})):
+    if CHANGE in labels or (writes and (OTHER in labels or Role.EXTRA in roles)):
         return Kind.CHANGE
+    if holds:
+        return Kind.TIMED
     if writes:
-        return Kind.REQUEST
+        return Kind.SET if Role.SET in roles else Kind.REQUEST
     if labels - FOLLOW_UPS - HOLDS - {OTHER, ""}:
         return Kind.QUESTION
     if OTHER in labels:

@@ -77,7 +77,7 @@ def train(examples: Sequence[Example], base: Path, out: Path, run: Run, say: Cal
 
 
 def _load(adapter: network.Weights, labels: list[str], path: Path) -> None:
-    """A label that the earlier weights lack keeps its new, random column."""
+    """A label or a kind that the earlier weights lack keeps its new, random column."""
     with safe_open(path, "torch") as stored:
         earlier = stored.metadata()["labels"].split(",")
         shared = [label for label in labels if label in earlier]
@@ -86,7 +86,8 @@ def _load(adapter: network.Weights, labels: list[str], path: Path) -> None:
             if name.startswith("labels."):
                 weight.data[..., ours] = stored.get_tensor(name)[..., theirs].float()
             else:
-                weight.data.copy_(stored.get_tensor(name))
+                tensor = stored.get_tensor(name)
+                weight.data[..., : tensor.shape[-1]] = tensor
 
 
 def _row(tokens: list[Token], kind: Kind, pieces: Pieces, labels: list[str]) -> Row:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from interlock_brain.training.corpus import Example, companies
-from interlock_brain.understanding.frames import Kind, Role
+from interlock_brain.understanding.frames import HOLDS, Kind, Role
 from interlock_brain.understanding.words import LAYOUT, Hint
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.environments import USUAL
@@ -31,7 +31,8 @@ class Variation:
     def of(self, example: Example) -> list[Token]:
         roles: Sequence[Role | None] = example.roles or [None] * len(example.words)
         # Talk does not always mark the request that it holds back. The tagger is to find it all the same.
-        is_open = example.kind is Kind.TALK and not {*example.labels} & WRITES.keys() and any(example.labels)
+        is_held = example.kind in (Kind.TALK, Kind.TIMED)
+        is_open = is_held and {*example.labels} <= {"", *HOLDS} and any(example.labels)
         tokens = [
             Token(word.lower, word.hint, label or (None if is_open else ""), None if is_open else role)
             for word, label, role in zip(example.words, example.labels, roles, strict=True)
@@ -39,7 +40,7 @@ class Variation:
         tokens = self._renamed(tokens)
         if not any(token.hint is Hint.PLACE for token in tokens) and self._chance(0.12):
             tokens = list(self._with_environment(tokens))
-        if example.kind is not Kind.TALK and self._chance(0.04):  # a signature, or the mail that it answers
+        if not is_held and self._chance(0.04):  # a signature, or the mail that it answers
             tokens += [Token("", hint, "", Role.NONE) for hint in (Hint.BREAK, Hint.QUOTED)]
         if self._chance(0.1):  # chat has no punctuation
             tokens = [token for token in tokens if token.text not in (".", ",", "?", "!")] or tokens

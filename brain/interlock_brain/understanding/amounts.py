@@ -59,6 +59,7 @@ _PREVIOUS = re.compile(
     r"prev\w*|prior|last|preceding|earlier|older|old|before|former|back|n-1|good|stable|today|latest|current"
 )
 _DATED = re.compile(r"(?!today)\w*day|week|night|morning|month|agreed|discussed|talked")
+_NO_TAGS = wordset("new newest next previous old one it that this")
 _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 UNITS = frozenset({*_SECONDS, *_BYTES, *_CORES, *_MILLICORES, "percent", "%"}) - {"min", "cpu", "second"}
 
@@ -93,7 +94,7 @@ def ratio(text: str) -> tuple[float, bool] | None:
         return float(match[1] or match[2]), False
     if match := re.fullmatch(r"[+-]?(\d{1,4}) ?(?:%|percent)", text):
         return int(match[1]) / 100, True
-    has_unit = any(word in UNITS | {"cpu", "dozen"} for word in text.split())
+    has_unit = any(word in UNITS | {"cpu", "dozen"} for word in re.split(r"[ -]", text))
     times = next((times for stem, times in _TIMES.items() if re.search(rf"\b{stem}", text)), None)
     return (times, times < 1) if times and not has_unit else None
 
@@ -153,7 +154,7 @@ def tag(text: str) -> Amount | None:
     """A word with no digit may be a tag or may describe one, as "latest" does."""
     tags = [word for word in text.rpartition(":")[2].split() if _TAG.fullmatch(word)]
     tags = [word for word in tags if re.search(r"\d", word)] or tags
-    if len(tags) != 1 or tags[0].lower() in ("new", "newest", "next", "previous", "old"):
+    if len(tags) != 1 or tags[0].lower() in _NO_TAGS:
         return None
     return Amount(re.sub(r"^V(?=\d)", "v", tags[0]), assumed=not re.search(r"\d", tags[0]))
 

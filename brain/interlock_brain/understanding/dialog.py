@@ -1,5 +1,6 @@
 """Routes a later message to the agent on top of the dialog stack, which resumes its request or lets it go."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ _REPLACES = re.compile(
     r"|^\W*((no|nope|wait) [,.!-]|actually\b)(?!.*\b(also|too|as well|one more)\b)"
 )
 _STOPS = re.compile(r"\b(nvm|never ?mind|cancel|stop|abort)\b")  # for when the tagger marks nothing
+UNDO_AND_MORE = "It asks for an undo and for more. Ask for one at a time."
 _LIKELY = 0.6
 _OPTIONAL = ("kind", "container", "version")  # the executor fills these in
 _NEVER_RAN = ("skipped", "denied", "rejected")
@@ -46,7 +48,8 @@ class Dialog:
             asking = [frame for frame in asking if frame.marks or frame.confidence > _LIKELY]
         if self._question and answering.is_word_for_word(self._question, self.scene):
             return self._answer()
-        if said & {"later", "condition", "negated"} and (self.tagging.kind is Kind.TALK or not asking):
+        is_held = self.tagging.kind in (Kind.TALK, Kind.TIMED)
+        if said & {"later", "condition", "negated"} and (is_held or not asking):
             return self._held_back(said)
         if rollbacks := [f for f in self._frames("undo") if not self._written and f.has("roll", "rollback")]:
             frames = [
@@ -162,7 +165,7 @@ class Dialog:
 
     def _undo(self, asking: list[Frame]) -> Reading:
         if not all(map(self._means_undo, asking)):
-            return self._unclear("It asks for an undo and for more. Ask for one at a time.")
+            return self._unclear(UNDO_AND_MORE)
         if not (written := self._meant(self._written, self._frames("undo"))):
             return self._unclear("It asks for an undo, and this ticket has no such write.")
         said = {word.lower for frame in self.tagging.frames for word in frame.words}
@@ -258,8 +261,12 @@ class Dialog:
         last = self.memory.tasks if self.memory else []
         # The environment of the last request helps to choose among namesakes.
         near = [place for task in last[-1:] for place in task.places]
+        # What follows a request may correct that request, and not the thread's.
+        start = next((f.words[0].at for f in self.tagging.frames if f.label in WRITES), math.inf)
         frames = [
-            replace(f, near=near) for f in self.tagging.frames if f.label not in {*FOLLOW_UPS, "retraction"}
+            replace(f, near=near)
+            for f in self.tagging.frames
+            if f.label not in {*FOLLOW_UPS, "retraction"} or (f.label == "correct" and f.words[0].at > start)
         ]
         reading = self.interpreter.read(replace(self.tagging, frames=frames), self.scene, last)
         has_writes = any(task.intent in WRITES for task in reading.tasks)

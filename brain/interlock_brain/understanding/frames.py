@@ -18,6 +18,8 @@ class Kind(StrEnum):
     TALK = "talk"  # about a change, which is not wanted now
     OTHER = "other"
     REPLY = "reply"  # it only makes sense after an earlier message
+    TIMED = "timed"  # a request for another time, or with an end
+    SET = "set"  # a request for every object that fits a description
 
 
 class Role(StrEnum):

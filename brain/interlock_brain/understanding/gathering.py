@@ -9,8 +9,9 @@ from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.names import describes
 from interlock_brain.understanding.pack import Action, Scene
 from interlock_brain.understanding.passage import is_scrap
-from interlock_brain.understanding.places import PLACE_ARGUMENTS, places_in
-from interlock_brain.understanding.words import TARGETS, VALUES, Hint, Word, squashed, wordset
+from interlock_brain.understanding.places import PLACE_ARGUMENTS, is_an_everyday_word, places_in
+from interlock_brain.understanding.prose import Line
+from interlock_brain.understanding.words import TARGETS, VALUES, Hint, Word, cut, squashed, wordset
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.environments import usual_in
 from interlock_contracts.markdown import code
@@ -38,6 +39,11 @@ def split(frame: Frame) -> list[Frame]:
     if frame.parsed or len(targets) < 2 or is_one_target:
         return [frame]
     shares = _by_target(frame, targets)
+    values = frame.marked(*AMOUNTS)
+    if len(values) == len(targets) and values[0].words[0].at > targets[-1].words[0].at and _is_in_turn(frame):
+        shares = [
+            [*(m for m in share if m not in values), v] for share, v in zip(shares, values, strict=True)
+        ]
     if not any(sum(bool(_with_role(share, roles)) for share in shares) > 1 for roles in _OF_ONE_TARGET):
         return [frame]
     for roles in (*_OF_ONE_TARGET, (Role.FIELD,)):
@@ -52,6 +58,22 @@ def split(frame: Frame) -> list[Frame]:
         replace(frame, marks=share, words=[word for word in frame.words if word not in foreign])
         for share, foreign in zip(shares, others, strict=True)
     ]
+
+
+def _is_in_turn(frame: Frame) -> bool:
+    return "respectively" in frame.words[-1].line.text.lower()
+
+
+def with_rows(frame: Frame, loose: list[Mark], words: list[Word]) -> Frame:
+    """A ticket's only request, if it names no target, is for each row of its table or list."""
+    rows = [mark for mark in loose if mark.words[0].line.listed]
+    targets = _with_role(rows, (Role.TARGET,))
+    lines = {id(mark.words[0].line) for mark in targets}
+    is_a_table = 1 < len(lines) == len(targets) and all(m.words[0].hint in TARGETS for m in targets)
+    if frame.marked(Role.TARGET) or frame.parsed or not is_a_table:
+        return frame
+    own = [word for word in words if id(word.line) in lines or word in frame.words]
+    return replace(frame, words=own, marks=[*frame.marks, *(m for m in rows if id(m.words[0].line) in lines)])
 
 
 def _by_target(frame: Frame, targets: list[Mark]) -> list[list[Mark]]:
@@ -99,6 +121,8 @@ def choices(
         yield Choice(frame)
     if is_a_name or not action.on or (own and frame.parsed):
         return
+    if frame.has("latter", "former") and len(named := _fitting(_named_before(frame, scene), action)) > 1:
+        yield _guess(frame, [named[-1 if frame.has("latter") else -2]])
     for marks in (nearby, loose):
         if targets := _likeliest(fitting := _fitting(marks, action), frame):
             yield _guess(frame, targets) if own or len(fitting) > 1 else Choice(_aimed(frame, targets))
@@ -115,6 +139,10 @@ def choices(
         yield from _unmarked_targets(frame, action, loose, scene)
     if not own:
         yield Choice(frame)
+
+
+def _named_before(frame: Frame, scene: Scene) -> list[Mark]:
+    return _hinted(scene.passage.words[: frame.words[0].at], set())
 
 
 def _likeliest(targets: list[Mark], frame: Frame) -> list[Mark]:
@@ -137,6 +165,13 @@ def _unmarked_targets(frame: Frame, action: Action, loose: list[Mark], scene: Sc
     for words in (frame.words, scene.passage.words, scene.passage.quoted):
         if len(targets := _fitting(_hinted(words, ruled_out), action)) == 1:
             yield _guess(frame, targets)
+    # "Clear lock:invoices and run the job again."
+    keys = [word for word in scene.passage.words if word.hint is Hint.KEY]
+    inside = [
+        word for key in keys for part in key.text.split(":") for word in scene.names.mark(cut(Line(part)))
+    ]
+    if len(targets := _fitting(_hinted(inside, set()), action)) == 1 and Hint.JOB in action.on:
+        yield _guess(frame, targets)
     if action.label not in WRITES:  # a read does no harm, so a part of a name will do
         for word in scene.passage.words:
             if word.hint in (Hint.PART, Hint.CONTAINER) or (word in frame.words and word.hint is Hint.NAME):
@@ -242,9 +277,16 @@ def _with_places(
     def is_environment(mark: Mark) -> bool:
         return any(place.sort != "namespace" for place in places_in([mark.text], scene.inventory))
 
+    def is_unknown_word(mark: Mark) -> bool:
+        is_known = any(place.names for place in places_in([mark.text], scene.inventory))
+        return not is_known and is_an_everyday_word(mark.words[0])
+
     frame = replace(frame, marks=[*frame.marks, *_overlooked_places(frame)])
     own = frame.marked(Role.PLACE)
-    near, far = ([mark for mark in marks if mark.role is Role.PLACE] for marks in (nearby, loose))
+    near, far = (
+        [mark for mark in marks if mark.role is Role.PLACE and not is_unknown_word(mark)]
+        for marks in (nearby, loose)
+    )
     names = [mark.words[0].at for mark in [*frame.marks, *nearby] if mark.role is Role.TARGET]
     # Of several, one that stands right by the name is the name's.
     near = [mark for mark in near if mark.words[-1].at + 1 in names] or near

@@ -13,7 +13,7 @@ from interlock_brain.understanding.clauses import clauses
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.gathering import place_of
 from interlock_brain.understanding.pack import Action, Scene
-from interlock_brain.understanding.places import EVERYWHERE, places_in
+from interlock_brain.understanding.places import EVERYWHERE, is_an_everyday_word, places_in
 from interlock_brain.understanding.slots import is_labelled_old
 from interlock_brain.understanding.words import (
     TARGETS,
@@ -56,7 +56,7 @@ class Case:
 
 _NEUTRAL = wordset("""
     the of new current requested desired target number no count it its s value total to and or back each per
-    all both hard upper lower
+    all both hard upper lower at
 """)
 _OFTEN_IN_CAPITALS = wordset("cpu ram ttl hpa min max replica memory limit request")
 _NOT_NOW = re.compile(
@@ -78,18 +78,17 @@ _PART_OF_A_KEY = re.compile(
     r"\b((item|element|member|field|message)s? (of|in)"
     r"|(?!all|everything|ttl|expiry)\w+ (from|out of|off)) (the )?(\w+ (?=KEY (set|hash|list|queue)))?KEY"
 )
-_EVERYDAY = wordset("live stage test testing perf develop qa")  # environments, but more often not
 _LONGEST_FIELD = 10  # words; a longer line is prose, whose numbers may be anything
-_NEGATIONS = wordset("not don't dont never")
+_NEGATION = re.compile(r"(?<!why )\b(not|don'?t|never|no need (to|for)|anything but)( an?)?$")
+KEEPING = wordset("keep leave")
 _ITS_PODS = wordset("all every each everything the of its pod replica")
 
 
 def a_negation(case: Case) -> Objection | None:
     start = case.frame.words[0].at
-    before = [word.lower for word in case.words[max(start - 2, 0) : start]]
-    if before and before[-1] in _NEGATIONS and before[0] != "why":
-        return Objection(f"It says {code(f'{before[-1]} {case.frame.text}')}.", "not_a_request")
-    if case.frame.words[0].lower in ("keep", "leave") and not case.action.slots.slots:
+    if found := _NEGATION.search(_spoken(case.words[max(start - 4, 0) : start])):
+        return Objection(f"It says {code(f'{found[0]} {case.frame.text}')}.", "not_a_request")
+    if case.frame.words[0].lower in KEEPING and not case.action.slots.slots:
         return Objection(f"It says {case.frame.quoted}.", "not_a_request")
     return None
 
@@ -213,7 +212,7 @@ def another_environment(case: Case) -> Objection | None:
     mentions = [
         word
         for word in [*case.words, *scene.passage.quoted]
-        if word.hint is Hint.PLACE and not (own and _is_an_everyday_word(word))
+        if word.hint is Hint.PLACE and not (own and is_an_everyday_word(word))
     ]
     bound = [place.names for place in places_in(own, scene.inventory) if place.is_environment]
     for place in places_in(
@@ -222,10 +221,6 @@ def another_environment(case: Case) -> Objection | None:
         if place.is_environment and place.names not in bound:
             return Objection(f"The ticket also mentions {code(place.typed)}. Check the place.")
     return None
-
-
-def _is_an_everyday_word(word: Word) -> bool:
-    return word.lower in _EVERYDAY and not re.search(r"\b(in|on|to) $", word.line.text[: word.start], re.I)
 
 
 def a_value_left_over(case: Case) -> Objection | None:

@@ -7,6 +7,7 @@ from interlock_brain.reading import DIAGNOSE, Reading, Task
 from interlock_brain.understanding import guards
 from interlock_brain.understanding.asking import errand
 from interlock_brain.understanding.binding import bound
+from interlock_brain.understanding.corrections import corrected
 from interlock_brain.understanding.frames import COMPLAINT, Kind, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.labels import Labels
@@ -31,7 +32,13 @@ class Interpreter:
         """`last` is the thread's last request, whose target "it" may mean, and whose environment binds."""
         if found := obstacle(tagging, self.labels):
             return self._handed_over(found, tagging, scene)
+        final = corrected(tagging.frames)
+        if isinstance(final, Objection):
+            return self._handed_over(final, tagging, scene)
+        tagging = replace(tagging, frames=final.frames)
         known = [frame for frame in tagging.frames if frame.label in self.labels.actions]
+        # Beside a request, "keep it empty" and "leave the replicas" say what is not to change.
+        known = [frame for frame in known if frame.words[0].lower not in guards.KEEPING] or known
         # Words such as "please do both" point at the other requests, and are none themselves.
         known = [frame for frame in known if frame.marks or frame.confidence > SURE] or known
         resolved = resolve(known, tagging.marks, scene, self.labels, [frame_of(task, scene) for task in last])
@@ -52,7 +59,7 @@ class Interpreter:
             unmet = {"obstacle": "unsupported", "understood": f"It speaks of {code(asked)}."} if asked else {}
             return reading.model_copy(update=unmet)
         unused = [frame for frame in tagging.frames if frame not in known]
-        resolved.doubts += [f"I am not acting on {frame.quoted}." for frame in unused]
+        resolved.doubts += [*final.doubts, *(f"I am not acting on {frame.quoted}." for frame in unused)]
         return self._guarded(reading, resolved, tagging, scene)
 
     def _handed_over(self, found: Objection, tagging: Tagging, scene: Scene) -> Reading:

@@ -1,7 +1,7 @@
 """Why a ticket goes to a person, by the tagger's word, and what that person is told was understood."""
 
 from interlock_brain.reading import Obstacle
-from interlock_brain.understanding.frames import COMPLAINT, HOLDS, OTHER, Frame, Kind, Role, Tagging
+from interlock_brain.understanding.frames import CHANGE, COMPLAINT, HOLDS, OTHER, Frame, Kind, Role, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.labels import Labels
 from interlock_contracts.catalogue import WRITES
@@ -20,18 +20,20 @@ def obstacle(tagging: Tagging, labels: Labels) -> Objection | None:
     # A write's requester is told what was left out. An answer would close the ticket with that unmet.
     outweighs = is_sure and write
     hold = first(*_HELD) or first(*HOLDS)
-    if hold and (kind is Kind.TALK or (write and not is_sure)):
+    if hold and (kind in (Kind.TALK, Kind.TIMED) or (write and not is_sure)):
         return Objection(f"It says {hold.quoted}.", _HELD.get(hold.label, "not_a_request"))
-    if kind is Kind.TALK:
-        return Objection("", "not_a_request")
-    if (change := first(*labels.other_changes)) and (change.parsed or not outweighs):
+    if kind in (Kind.TALK, Kind.TIMED):
+        return Objection("", "not_a_request" if kind is Kind.TALK else "later")
+    if (change := first(*labels.other_changes)) and (
+        change.parsed or change.label != CHANGE or not outweighs
+    ):
         flags = [f" I do not understand {code(m.text)}." for m in change.marked(Role.EXTRA) if change.parsed]
         says = f"It asks to {labels.other_changes[change.label]}: {change.quoted}."
         return Objection(says + "".join(flags), "unsupported")
     if (other := first(OTHER)) and not outweighs:
         says = f"It also asks: {other.quoted}." if task else ""
         return Objection(says, "unsupported" if write or is_sure else "out_of_scope")
-    if kind is Kind.CHANGE:
+    if kind in (Kind.CHANGE, Kind.SET):
         does = labels.actions[write.label].does if write else ""
         says = f"{write.quoted} sounds like a request to {does}, and is not quite that." if write else ""
         return Objection(says, "unsupported")

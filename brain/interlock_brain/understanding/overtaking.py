@@ -4,6 +4,7 @@ from uuid import UUID
 
 from interlock_brain.reading import Reading, Task
 from interlock_brain.understanding import sequence
+from interlock_brain.understanding.dialog import UNDO_AND_MORE
 from interlock_contracts.messages import ActionRequest, Post, TicketAction, Turn
 
 
@@ -30,8 +31,7 @@ def merged(unsent: Reading, steps: dict[UUID, Task], later: Reading, post: Post,
     for task in later.tasks:
         sequence.add(tasks, task, corrects=True)
     if tasks and undoes:
-        says = "It asks for an undo and for more. Ask for one at a time."
-        return Reading(obstacle="unclear", understood=says, confidence=later.confidence)
+        return Reading(obstacle="unclear", understood=UNDO_AND_MORE, confidence=later.confidence)
     if steps and not (tasks or undoes or withdraws):  # the writes that really wait stay
         return Reading(retracts=not turn.waiting, remark=True, confidence=later.confidence)
 

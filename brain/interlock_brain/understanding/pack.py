@@ -81,6 +81,7 @@ def task_of(intent: str, frame: Frame, located: Located, action: Action | None =
         intent=intent,
         args=located.args | filled.args,
         relative=filled.relative,
+        directions=filled.directions,
         gap=located.gap or filled.gap,
         doubts=[*located.doubts, *filled.doubts],
         target=(located.typed or next((m.text for m in frame.marked(Role.TARGET)), ""))[:_MOST_WORDS] or None,

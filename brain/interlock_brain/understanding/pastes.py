@@ -26,8 +26,10 @@ def with_pastes_read(tagging: Tagging, passage: Passage, labels: Labels) -> Tagg
     said = {frame.label for frame in asking}
     kind = Kind.REQUEST if said & WRITES.keys() else Kind.QUESTION
     kind = Kind.CHANGE if said & labels.other_changes.keys() else kind
-    talk = tagging.odds.get(Kind.TALK, 0)
-    return Tagging({Kind.TALK: talk, kind: 1 - talk}, frames, loose)
+    # Only the words around a command can say that it is not for now, or is only asked about.
+    held = {other: tagging.odds.get(other, 0) for other in (Kind.TALK, Kind.TIMED, Kind.QUESTION)}
+    held = {other: odds for other, odds in held.items() if other is not kind}
+    return Tagging({**held, kind: 1 - sum(held.values())}, frames, loose)
 
 
 def _commands(words: Phrase) -> list[Word]:

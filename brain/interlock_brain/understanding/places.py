@@ -1,5 +1,6 @@
 """Where a request is to act: the environments, clusters, namespaces and Redis instances that it names."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from rapidfuzz.distance import OSA
 
 from interlock_brain.reading import agent_for
-from interlock_brain.understanding.words import parts, singular, squashed, wordset
+from interlock_brain.understanding.words import Word, parts, singular, squashed, wordset
 from interlock_contracts.actions.inventory import Environment, Found, Inventory
 from interlock_contracts.environments import usual_in, usual_name
 from interlock_contracts.values import JsonObject
@@ -20,6 +21,7 @@ _FILLERS = EVERYWHERE | wordset("""
     the our in on one env envs environment environments cluster clusters namespace namespaces ns redis
     instance kubernetes k8s kube cache region and
 """)
+_EVERYDAY = wordset("live stage test testing perf develop qa")  # environments, but more often not
 
 
 @dataclass(frozen=True)
@@ -130,3 +132,9 @@ def _loosely(word: str, inventory: Inventory) -> Place:
     return Place(
         word, close[0][0], frozenset(name for sort, name in close if sort == close[0][0]), exact=False
     )
+
+
+def is_an_everyday_word(word: Word) -> bool:
+    """True for "the deploy stage is down", and not for "in stage" or "Environment: stage"."""
+    before = word.line.text[: word.start]
+    return word.lower in _EVERYDAY and not re.search(r"\b(in|on|to) $|[:=] ?$", before, re.I)

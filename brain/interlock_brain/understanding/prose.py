@@ -217,13 +217,15 @@ def _unfenced(rows: list[str]) -> list[Line]:
     found: list[Line] = []
     heading = ""
     pasting = quoting = False  # output follows a prompt or a record up to the next empty line
+    is_a_script = any(COMMAND.match(row) for row in rows)  # so `#` is no bullet, and no prompt
     for raw in _without_old_values(rows):
         row = raw.strip()
+        is_commented_out = is_a_script and row[:1] == "#" and COMMAND.match(row.lstrip("# "))
         quoting = quoting or row.startswith(">>>")
         if not row:
             pasting = False
             found.append(Line(""))
-        elif quoting or row.startswith((">", "bq. ")):
+        elif quoting or is_commented_out or row.startswith((">", "bq. ")):
             found.append(Line(row.lstrip("> "), "quoted"))
         elif _OUTPUT.fullmatch(row) and found and found[-1].voice == "command":
             found[-1:] = [Line(f"$ {found[-1].text}", "pasted"), Line(row, "pasted")]  # it has been run

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from uuid import uuid4
 
-from interlock_brain.reading import Memory, Reading, Task
+from interlock_brain.reading import REMEMBERED_POSTS, Memory, Reading, Task
 from interlock_brain.understanding import overtaking, sequence
 from interlock_brain.understanding.dialog import Dialog
 from interlock_brain.understanding.frames import FOLLOW_UPS, QUESTION, Kind, Tagging
@@ -18,13 +18,12 @@ from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.messages import MAX_OVERTAKEN, Post, Turn
 
-_REMEMBERED_POSTS = 4
 _FOREIGN = wordset("""
-    el los las por favor que una para con gracias hola puedes reinicia reiniciar le les des est pas vous
-    merci bonjour pouvez peux une avec dans sur bitte und der das nicht ist danke kannst neu starten den
-    einen auf obrigado voce nao pode grazie ciao della puoi sono het een niet graag alsjeblieft lutfen
-    tolong prosze de la du en il se
+    el los las por favor que una para con puedes reinicia reiniciar le les des est pas vous pouvez peux une
+    avec dans sur bitte und der das nicht ist kannst neu starten den einen auf voce nao pode della puoi sono
+    het een niet graag alsjeblieft lutfen tolong prosze de la du en il se
 """)
+_ENGLISH = wordset("the is to you can of and it please")
 
 
 class Reader:
@@ -52,7 +51,7 @@ class Reader:
         earlier = [other for other in thread[: thread.index(post)] if other.role != "interlock"]
         if post.subject in {other.subject for other in earlier}:  # a mail's answer repeats it
             post = post.model_copy(update={"subject": ""})
-        before = [passage_of(other, names) for other in earlier[-_REMEMBERED_POSTS:]]
+        before = [passage_of(other, names) for other in earlier[-REMEMBERED_POSTS:]]
         places = [word for passage in before for word in passage.words if word.hint is Hint.PLACE]
         scene = Scene(passage_of(post, names, is_reply=bool(earlier)), names, places)
         return with_pastes_read(self._tag(scene.passage), scene.passage, self.interpreter.labels), scene
@@ -107,5 +106,5 @@ def _is_foreign(passage: Passage) -> bool:
     words = [word.lower for word in passage.words if word.hint is Hint.NONE and not word.is_mark]
     letters = [letter for word in words for letter in word if letter.isalpha()]
     other_script = sum(letter > "\u024f" for letter in letters)
-    foreign = sum(word in _FOREIGN for word in words)
-    return other_script > len(letters) / 5 or (foreign > 1 and foreign > len(words) / 8)
+    foreign, english = (sum(word in known for word in words) for known in (_FOREIGN, _ENGLISH))
+    return other_script > len(letters) / 5 or (foreign > 1 and foreign > max(english, len(words) / 8))

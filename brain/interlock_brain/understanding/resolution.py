@@ -30,6 +30,9 @@ def resolve(
 ) -> Resolved:
     """`earlier` are the last request's frames, whose target "it" may mean."""
     words, given = scene.passage.words, len(frames)
+    if len(frames) == 1:
+        frames = [gathering.with_rows(frames[0], loose, words)]
+        loose = [mark for mark in loose if mark not in frames[0].marks]
     ordered = sequence.in_order(frames[: 2 * MAX_REQUESTS], words)
     frames = [_as_some_read(share, labels) for frame in ordered for share in gathering.split(frame)]
     resolved = Resolved(doubts=["I did not read all of its requests."] if len(ordered) < given else [])
@@ -47,6 +50,9 @@ def resolve(
         since_last = words[frames[at - 1].words[-1].at : frame.words[-1].at] if at else []
         is_next = any(word.lower in _THEN for word in since_last) or frame.parsed
         is_next &= not frames[at - 1].words[0].line.subject
+        if at and sequence.is_instead(since_last) and (old := sequence.replaced(resolved.tasks, tasks)):
+            resolved.tasks.remove(old)
+            resolved.doubts.append(f"I took {frame.quoted} to replace {code(old.words)}.")
         for task in tasks:
             doubted = task.model_copy(update={"doubts": [*task.doubts, *filter(None, [choice.doubt])]})
             sequence.add(

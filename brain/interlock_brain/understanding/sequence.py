@@ -16,6 +16,9 @@ _EARLIER = re.compile(r"before (that|this|you do|doing)|beforehand")
 _PREREQUISITE = re.compile(r"\W*(but |only )*(after|once) (?!that|this|which|it|,)")
 _POSTPONED = re.compile(r"\W*before (?!that|this|anything)")
 _CORRECTED = re.compile(r"\b(sorry|actually|instead|meant?|no wait|scratch|edit|correction|make (it|that))\b")
+_INSTEAD = re.compile(
+    r"\b(actually|instead|or rather|better|correction|no wait)\b(?!.*\b(also|too|as well|then)\b)"
+)
 _IDENTITY = ("cluster", "namespace", "name", "node", "key", "keys", "pattern", "instance", "container")
 TARGET_GAPS = ("name", "node", "key")
 
@@ -50,6 +53,18 @@ def in_order(frames: list[Frame], words: list[Word]) -> list[Frame]:
 
 def is_correction(words: list[Word]) -> bool:
     return bool(_CORRECTED.search(" ".join(word.lower for word in words)))
+
+
+def is_instead(words: list[Word]) -> bool:
+    return bool(_INSTEAD.search(" ".join(word.lower for word in words)))
+
+
+def replaced(plan: list[Task], new: list[Task]) -> Task | None:
+    """The last write, if the new one does another thing to its target: "drain it, or rather cordon it"."""
+    if not plan or len(new) != 1 or not {plan[-1].intent, new[0].intent} <= WRITES.keys():
+        return None
+    is_on_it = targets_of(new[0]) and targets_of(plan[-1]) == targets_of(new[0])
+    return plan[-1] if is_on_it and not is_same_target(plan[-1], new[0]) else None
 
 
 def add(plan: list[Task], new: Task, *, corrects: bool, is_next: bool = False) -> None:

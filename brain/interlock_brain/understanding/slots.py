@@ -9,14 +9,19 @@ from interlock_brain.reading import Gap, Relative
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.amounts import Amount, SlotType
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
-from interlock_brain.understanding.words import VALUES, Hint, Word, parts, phrase, singular
+from interlock_brain.understanding.words import VALUES, Hint, Word, parts, phrase, singular, typed
 from interlock_contracts.markdown import code
 from interlock_contracts.values import JsonObject
 
 _MORE = re.compile(r"\b(add|adding|(?<!for )another|extra|additional) $|\+$|\badd \w+ [^.,]+ and $")
 _LESS = re.compile(r"\b(remove|subtract|shed|take away) $")
-_DOWN = re.compile(r"\b(down|reduce|decrease|lower|cut|shrink|drop|trim|shorten)\b")
+_DIRECTION = re.compile(
+    r"(?<![\w-])(?:((?<!set )(?<!spin )up|increase|raise|grow|boost|extend|bump)"
+    r"|(down|reduce|decrease|lower(?! bound| limit)|cut|shrink|drop|trim|shorten))(?![\w-])"
+)
 _OLD = re.compile(r"(current|bad|old|broken|from)( \w+){0,2} ?[:=] *", re.I)
+_NEW = re.compile(r"(target|new|desired|requested|wanted|min\w*|max\w*)( \w+){0,2} ?[:=] *", re.I)
+_TAKEN_BACK = re.compile(r"\b(back out( (?!to )\S+)?|roll back|revert|undo) $", re.I)
 _SEPARATORS = (",", ";", "and", "/", "&", ".", "with")
 
 
@@ -33,6 +38,7 @@ class Slot:
 class Filled:
     args: JsonObject = field(default_factory=dict)
     relative: list[Relative] = field(default_factory=list)
+    directions: dict[str, int] = field(default_factory=dict)
     gap: Gap | None = None
     doubts: list[str] = field(default_factory=list)
 
@@ -62,12 +68,17 @@ class Slots:
                 if new.setdefault(slot.argument, parsed) != parsed:
                     filled.gap = self._gap({*slot.facets}, "This gives more than one value. ")
                 _put(filled, slot, value, guessed=not facets.issuperset(slot.facets[1:]))
+        if len(values) == 1 and not frame.parsed:
+            lead = typed([word for word in frame.words if word.at < values[0].words[0].at]).lower()
+            filled.directions = {
+                name: way for name in new if name in filled.args and (way := _direction(lead))
+            }
         if not (values or filled.args or filled.relative) and any(slot.question for slot in self.slots):
             filled.gap = self._gap({facet for _, facet in self._keywords(frame)})
         return filled
 
     def _values(self, frame: Frame) -> Iterator[Mark]:
-        marks = [_with_unit(mark, frame) for mark in frame.marked(*AMOUNTS)]
+        marks = [_with_unit(mark, frame) for mark in map(_as_labelled, frame.marks) if mark.role in AMOUNTS]
         taken = {word for mark in frame.marks for word in mark.words}
         spare = [word for word in frame.words if word not in taken and _is_a_number(word)]
         if not marks and len(spare) == 1 and any(slot.question for slot in self.slots):
@@ -93,7 +104,8 @@ class Slots:
         between = (line.text[end : m.words[0].start].strip() for m in marks if m.words[0].line is line)
         is_range = len(self.slots) == 2 and not self._keywords(frame)
         moves_on = any(re.fullmatch(r"([a-z]+ )?(to|-+>|=>)", text.lower()) for text in between)
-        return is_labelled_old(mark) or (moves_on and not is_range)
+        is_taken_back = self.slots[0].type is amounts.version and _TAKEN_BACK.search(_before(mark))
+        return bool(is_labelled_old(mark) or is_taken_back or (moves_on and not is_range))
 
     def _keywords(self, frame: Frame) -> list[tuple[Word, str]]:
         """The words that say a facet. Where the tagger marked such words, the unmarked ones are prose."""
@@ -158,7 +170,19 @@ class Slots:
 
 def is_labelled_old(mark: Mark) -> bool:
     """True for the value of a form's field such as "Current replicas" or "Bad version"."""
-    return bool(_OLD.fullmatch(mark.words[0].line.text[: mark.words[0].start]))
+    return bool(_OLD.fullmatch(_before(mark)))
+
+
+def _as_labelled(mark: Mark) -> Mark:
+    """A form's "Target version" or "Minimum" is the new value, though the tagger took it for the old."""
+    last = mark.words[-1]
+    is_alone = last.hint in VALUES and not last.line.text[last.end :].strip(" .,")
+    is_new = mark.role is Role.OLD and is_alone and _NEW.fullmatch(_before(mark))
+    return Mark(Role.VALUE, mark.words) if is_new else mark
+
+
+def _before(mark: Mark) -> str:
+    return mark.words[0].line.text[: mark.words[0].start]
 
 
 def _is_a_number(word: Word) -> bool:
@@ -183,17 +207,23 @@ def _directed(mark: Mark) -> Mark:
     before, after = line[: mark.words[0].start], line[mark.words[0].start :]
     if re.search(r"\bto -?$", before) and re.match(r"-\d", after):
         return Mark(Role.OLD, mark.words)
-    if mark.role is Role.MORE and re.search(r"\bmore \w+[,:] $", before):  # "more memory, 4Gi"
-        return Mark(Role.VALUE, mark.words)
-    if mark.role is Role.VALUE and (
-        _MORE.search(before) or re.match(r"\S+ (more|extra|additional)\b", after)
-    ):
-        return Mark(Role.MORE, mark.words)
-    if mark.role is Role.VALUE and (_LESS.search(before) or re.match(r"\S+ (fewer|less)\b", after)):
+    if re.match(r"an? (lot|few|bit|little|bunch)\b", after):
+        return Mark(Role.OLD, mark.words)
+    if _LESS.search(before) or re.match(r"\S+ (\w+ )?(fewer|less)\b", after):
         return Mark(Role.LESS, mark.words)
-    if mark.role is Role.VALUE and re.search(r"\bby $", before):
-        return Mark(Role.LESS if _DOWN.search(before) else Role.MORE, mark.words)
+    if _MORE.search(before) or re.match(r"\S+ (more|extra|additional)\b", after):
+        return mark if mark.role is Role.LESS else Mark(Role.MORE, mark.words)
+    if re.search(r"\bby $", before) and (mark.role is Role.VALUE or _direction(before)):
+        return Mark(Role.LESS if _direction(before) < 0 else Role.MORE, mark.words)
+    if mark.role is Role.MORE and re.search(r"\bmore \w+[,:] $|\bso $", before):  # "more memory, 4Gi"
+        return Mark(Role.VALUE, mark.words)
     return mark
+
+
+def _direction(text: str) -> int:
+    """1 or -1 by the last word of the last clause that says up or down, else 0."""
+    said = _DIRECTION.findall(re.split(r"[,;.!?] ", text)[-1])
+    return 0 if not said else 1 if said[-1][0] else -1
 
 
 def _edge(frame: Frame, left: Mark, right: Mark, leads: bool) -> int:

@@ -7,6 +7,8 @@ from tests.brain.understanding.marked import plan, read
 
 STOPPED = [
     ("a_negation", "do not [[k8s.restart: restart {t:admin}]]"),
+    ("a_negation", "no need to [[k8s.restart: restart {t:admin}]]"),
+    ("a_negation", "anything but a [[k8s.restart: restart of {t:admin}]]"),
     ("another_time", "[[k8s.restart: restart {t:admin}]] tonight"),
     ("another_time", "[[k8s.suspend_job: suspend {t:invoices} in {p:prod}]] until Monday"),
     ("another_time", "[[k8s.restart: restart {t:admin}]]\nWhen: Saturday 02:00"),

@@ -55,3 +55,25 @@ def test_a_step_on_an_unknown_target_is_asked_about_and_not_dropped(ticket):
 def test_a_change_beside_a_question_is_not_lost_in_the_answer():
     ticket = "[[k8s.logs: show the logs of {t:admin}]] and [[change: dump the database]]"
     assert read(ticket, kind="question").obstacle == "unsupported"
+
+
+@pytest.mark.parametrize(("word", "name"), [("latter", "reports"), ("former", "admin")])
+def test_the_latter_is_the_last_one_named(word, name):
+    reading = read(f"{{t:admin}} times out on reports. [[k8s.restart: restart the {word}]]")
+    assert [args["name"] for args in plan(reading)] == [name]
+
+
+def test_the_job_may_be_named_only_in_its_lock():
+    reading = read("[[redis.delete: clear {t:lock:invoices} in {p:prod}]] and [[k8s.run_job: rerun the job]]")
+    assert reading.tasks[-1].args == {"namespace": "prod", "name": "invoices"}
+
+
+def test_what_is_to_be_kept_is_no_step():
+    reading = read("[[k8s.scale: Keep the {v:3} replicas]], but [[k8s.restart: restart {t:admin}]]")
+    assert [task.intent for task in reading.tasks] == ["k8s.restart"]
+
+
+def test_a_command_that_is_commented_out_is_no_step():
+    script = "# kubectl cordon node-1\n[[k8s.scale: kubectl scale deploy/reports --replicas=3]]"
+    reading = read(script)
+    assert [args["name"] for args in plan(reading)] == ["reports"]

@@ -26,6 +26,10 @@ def values(label, words):
         ("{+:two} more", (1, 2)),
         ("{v:2} more", (1, 2)),
         ("down by {v:1}", (1, -1)),
+        ("down by {+:3}", (1, -3)),
+        ("is down, bump it by {+:3}", (1, 3)),
+        ("with {v:one} pod fewer", (1, -1)),
+        ("more (so {+:3})", 3),
         ("up by {+:50%}", (1.5, 0)),
         ("{v:double}", (2, 0)),
         ("add {+:2}, to {v:6}", 6),
@@ -68,6 +72,8 @@ def test_bounds(words):
         ("to {v:v2.1.0}", {"version": "2.1.0"}),
         ("to {v:4f8d2a1}", {"version": "4f8d2a1"}),
         ("{-:two} releases", {"version": (1, -2)}),
+        ("back out {v:2.1.0}", {}),
+        ("back out to {v:2.1.0}", {"version": "2.1.0"}),
     ],
 )
 def test_a_release(words, args):
@@ -82,11 +88,42 @@ def test_a_duration(text, seconds):
     assert amounts.duration(text).value == seconds
 
 
+def test_a_forms_target_version_is_the_new_one():
+    form = "[[release.rollback: Roll back {t:reports}]]\nBad version: {o:2.2.0}\nTarget version: {o:2.1.0}"
+    assert plan(read(form))[0]["version"] == "2.1.0"
+
+
+def test_half_an_hour_is_not_half_of_what_is_left():
+    (task,) = read("[[redis.expire: put a {v:half-hour} TTL on {t:features}]]").tasks
+    assert (task.args["seconds"], task.relative) == (1800, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "directions"),
+    [("up to {v:2}", {"replicas": 1}), ("down to {v:2}", {"replicas": -1}), ("to {v:2}", {})],
+)
+def test_the_way_that_a_value_is_said_to_go_is_kept(words, directions):
+    assert read(f"[[k8s.scale: scale {{t:reports}} {words}]]").tasks[0].directions == directions
+
+
+@pytest.mark.parametrize(
+    "ticket",
+    [
+        "[[k8s.scale: scale {t:admin} and {t:reports} to {v:7} and {v:3} respectively]]",
+        "[[k8s.scale: Please apply]]:\n| {t:admin} | {v:7} |\n| {t:reports} | {v:3} |",
+    ],
+)
+def test_each_target_gets_its_own_value(ticket):
+    assert [(args["name"], args["replicas"]) for args in plan(read(ticket))] == [("admin", 7), ("reports", 3)]
+
+
 @pytest.mark.parametrize(
     ("label", "words"),
     [
         ("k8s.scale", "up"),
         ("k8s.scale", "to {v:2Gi}"),
+        ("k8s.scale", "needs {+:a} lot more"),
+        ("k8s.set_image", "to the new {v:one}"),
         ("k8s.scale", "to {v:-1}"),
         ("k8s.scale", "to {v:2.5}"),
         ("k8s.scale", "to {v:4} or {v:6}"),
