@@ -14,22 +14,24 @@ from interlock_brain.understanding.words import TARGETS
 from interlock_contracts.catalogue import WRITES
 
 _HARMLESS_IN = (Kind.REQUEST, Kind.QUESTION, Kind.CHANGE)
+# Requests outnumber holds. At full weight, any clause that names a workload would seem to hold back.
+_REQUESTS_WEIGHT = 0.15
 
 
 def train(examples: Sequence[Example], out: Path) -> None:
     from scipy.sparse import csr_matrix
     from sklearn.linear_model import LogisticRegression
 
-    rows, holds = zip(*(row for example in examples for row in _rows(example)), strict=True)
+    rows, holds, weights = zip(*(row for example in examples for row in _rows(example)), strict=True)
     starts = np.cumsum([0, *map(len, rows)])
     counts = csr_matrix((np.ones(starts[-1]), np.concatenate(rows), starts), shape=(len(rows), FEATURES))
-    fitted = LogisticRegression(C=0.7, fit_intercept=False, solver="liblinear", random_state=0).fit(
-        counts, holds
+    fitted = LogisticRegression(C=2, fit_intercept=False, solver="liblinear", random_state=0).fit(
+        counts, holds, weights
     )
     save_file({"weights": fitted.coef_[0].astype(np.float16)}, out / CLAUSES)
 
 
-def _rows(example: Example) -> Iterator[tuple[list[int], bool]]:
+def _rows(example: Example) -> Iterator[tuple[list[int], bool, float]]:
     """A second request counts as holding back too: the plan would not be whole without it."""
     first = next((at for at, label in enumerate(example.labels) if label in WRITES), len(example.labels))
     # Talk that tells of a change in its own words never stands beside a request, and would only blur this.
@@ -44,7 +46,8 @@ def _rows(example: Example) -> Iterator[tuple[list[int], bool]]:
             word.at == 0 or example.labels[word.at - 1] != example.labels[word.at] for word in clause[:3]
         )
         asks = labels and opens and example.kind in (Kind.REQUEST, Kind.CHANGE)
-        if labels & HOLDS or is_qualifier or asks:
-            yield features(clause, clause[0].at > first), True
+        holds = labels & {*HOLDS, "correct", "drop"} or (is_qualifier and example.kind is not Kind.QUESTION)
+        if holds or asks:
+            yield features(clause, clause[0].at > first), True, 1 if holds else _REQUESTS_WEIGHT
         elif not labels and example.kind in _HARMLESS_IN:
-            yield features(clause, clause[0].at > first), False
+            yield features(clause, clause[0].at > first), False, 1

@@ -36,7 +36,7 @@ _TEMPLATES = "templates.yaml"
 _DETAIL = "detail"  # the templates of a clause that only gives an argument, such as a form's field
 _MOST_CLAUSES = 6  # of a request
 _LONGEST = 30  # words of a request
-_MOST_HOLDING = 0.3  # the odds above which a clause is not harmless
+_MOST_HOLDING = 0.4  # the odds above which a clause is not harmless
 _ROLES = {role.name.lower(): role for role in Role if role} | {"version": Role.VALUE, "name": Role.TARGET}
 _LISTS = {
     "target": TARGETS,
@@ -54,9 +54,10 @@ _RESERVATIONS = re.compile(
     r"\b(unless|until|till|once|provided|assuming|except|excluding|only|instead|rather|wait|hold|pending|yet|maybe"
     r"|perhaps|might|actually|cancel|ignore|disregard|nvm|mind|leave|skip|meant?|example|hypothetically|draft|runbook"
     r"|approv\w+|reject\w*|denied|declined|vetoed|withdrawn|cancell?ed|dry|dry[_-]run|keep|stay|joke|kidding|typo|oops|sorry|tonight|tomorrow|later|temporar\w+"
+    r"|tmrw|next time|postponed|duplicate|s/\S+"
     r"|don't|dont|do not|if(?! (you|possible))|myself)\b"
     r"|^((and|but|thanks|please) )?(just|also|after|when|whenever|before|as (soon|long) as|should|from"
-    r"|(in|at|for) (\d|an? |the next))"
+    r"|every|each|t-\d|(in|at|for) (\d|an? |about|the next))"
 )
 _SET_ASIDE_IN_ERROR = re.compile(
     r"\b(tonight|tomorrow|not before|only (after|if|when|once)|dry[ _-]?run|hold off|wait (for|until))\b",
