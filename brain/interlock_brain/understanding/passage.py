@@ -15,10 +15,10 @@ _MOST_QUOTED = 3000  # characters of quotes and pastes that are searched for nam
 _MOST_PASTED = 20  # lines of a paste that may be a script or a scrap of YAML
 _FIELD = r"""["']?[\w.]{1,30}["']?: *["']?[\w.-]{0,60}["']?"""
 _FIELDS = re.compile(rf"[+-]? *{_FIELD}|\{{(?!.*(?:level|msg|message|time)){_FIELD}(?:, *{_FIELD}){{0,5}}\}}")
-# A refusal, irony, or a command that may be commented out.
+# A refusal, irony, a correction in sed's words, or a command that may be commented out.
 _SIGN = re.compile(
     r"[❌🚫⛔🛑🙅🙄🙃😉😜😏😂🤣🤡]|:(x|no_entry\w*|\w*roll_?eyes|wink|upside_down_face|joy|troll\w*):"
-    r"|(?<!\S)(/s|jk|lol|;-?\))(?!\w)|^(#|//) ?(kubectl|k|redis-cli) ",
+    r"|(?<!\S)(/s|jk|lol|;-?\))(?!\w)|\bs/\w+/\w|^(#|//) ?(kubectl|k|redis-cli) ",
     re.I | re.M,
 )
 
