@@ -1,5 +1,6 @@
 """Turns a running sandbox into a company: `python -m tests.companies.build WORLD.yaml SANDBOX_DIR`.
 
+Beside WORLD.yaml there may be an `objects.yaml` of further manifests, and a folder `runbooks`.
 Whatever the sandbox's cluster and Redis held is lost. Run it again to put the company back, or for another.
 The executor and the brain start again, the brain with the INTERLOCK_LLM_* and INTERLOCK_ENGINE of this call.
 """
@@ -31,7 +32,7 @@ _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
 _COMPANY = (*_WORKLOADS, *OFFSPRING, "Service", "HorizontalPodAutoscaler", "Event")
 
 
-def build(world: World, sandbox: Sandbox) -> None:
+def build(world: World, folder: Path, sandbox: Sandbox) -> None:
     state = sandbox.state
     if sandbox.own_targets:
         raise SandboxError(f"The sandbox in {sandbox.dir} runs on your own targets. Use another folder.")
@@ -41,12 +42,15 @@ def build(world: World, sandbox: Sandbox) -> None:
     with contextlib.closing(Kube(state)) as kube:
         _clear(state, kube)
         _create_namespaces(kube, world)
+        for path in folder.glob("objects.yaml"):
+            for manifest in yaml.safe_load_all(path.read_bytes()):
+                kube.create(manifest)
         _roll_out(kube, world.workloads)
         _run(kube, world.workloads)
     _fill_redis(state, world)
     with psycopg.connect(state.database_url, connect_timeout=10) as database:
         database.execute("DELETE FROM releases")
-    _configure(state, world)
+    _configure(state, world, folder / "runbooks")
     sandbox.start("executor")
     sandbox.kill("brain")  # One that runs older code may not understand the new executor.
     sandbox.start("brain")
@@ -172,7 +176,7 @@ def _fill_redis(state: State, world: World) -> None:
 def _put(batch: Redis, name: str, keys: Keys) -> None:
     match keys.type:
         case "string":
-            batch.set(name, "1" * (keys.size or 1))
+            batch.set(name, keys.value or "1" * (keys.size or 1))
         case "list":
             batch.rpush(name, *keys.contents())
         case "set":
@@ -185,7 +189,7 @@ def _put(batch: Redis, name: str, keys: Keys) -> None:
         batch.expire(name, max(keys.ttl, SHORTEST_TTL))
 
 
-def _configure(state: State, world: World) -> None:
+def _configure(state: State, world: World, runbooks: Path) -> None:
     config = yaml.safe_load(state.config.read_bytes())
     login = {"kubeconfig": str(state.executor_kubeconfig)}
     limited = {name: {**login, "namespaces": namespaces} for name, namespaces in world.clusters.items()}
@@ -194,6 +198,8 @@ def _configure(state: State, world: World) -> None:
     config["environments"] = {
         name: each.model_dump(exclude_defaults=True) for name, each in world.environments.items()
     }
+    config["timezone"] = world.timezone
+    config["runbooks"] = str(runbooks.absolute()) if runbooks.is_dir() else None
     write_private(state.config, yaml.safe_dump(config, sort_keys=False))
 
 
@@ -210,7 +216,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         world = load(args.world)
-        build(world, Sandbox(args.sandbox))
+        build(world, args.world.parent, Sandbox(args.sandbox))
     except (OSError, ValueError, yaml.YAMLError, SandboxError) as error:
         raise SystemExit(str(error)) from None
     print(f"Built {len(world.workloads)} workloads in {args.sandbox}.")

@@ -26,6 +26,8 @@ def _container(container: Container, release: int) -> Json:
         "image": f"{container.image}{'@' if tag.startswith('sha256:') else ':'}{tag}",
         "resources": container.resources(),
         "env": [{"name": name, "value": value or ""} for name, value in container.env.items()],
+        "envFrom": [{"configMapRef": {"name": name}} for name in container.env_from],
+        **{f"{probe}Probe": {"httpGet": {"path": "/healthz", "port": 8080}} for probe in container.probes},
     }
 
 

@@ -48,6 +48,8 @@ class Container(_Part):
     memory_request: str | None = None
     cpu_request: str | None = None
     env: dict[str, str | None] = {}
+    env_from: list[str] = []  # ConfigMaps of the company's objects.yaml
+    probes: list[Literal["liveness", "readiness", "startup"]] = []
 
     def resources(self) -> Json:
         """Kubernetes refuses a request above its limit, so a default gives way to what is written."""
@@ -109,6 +111,7 @@ class Keys(_Part):
     ttl: int = 0  # 0 or less: none
     type: Literal["string", "list", "set", "zset", "hash"] = "string"
     size: int | None = None
+    value: str | None = None  # of a string
     members: list[str] | dict[str, str] = []
 
     def names(self) -> list[str]:
@@ -126,6 +129,7 @@ class Keys(_Part):
 class World(_Part):
     clusters: dict[str, list[str]] = {}  # without any: one named `sandbox`, which sees every namespace
     environments: dict[str, EnvironmentSettings] = {}
+    timezone: str = "UTC"
     workloads: list[Workload] = []
     redis: dict[str, list[Keys]] = {}
 

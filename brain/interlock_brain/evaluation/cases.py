@@ -1,14 +1,17 @@
 """A file of labelled tickets: JSON Lines, one case a line."""
 
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, StrictBool, ValidationError, field_validator
 
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.values import JsonObject, Value
 
 Status = Literal["resolved", "previewed", "needs_info", "escalated"]
+# False: none. True: any. Else a time of day with its offset, or how long after the ticket was filed.
+When = StrictBool | time | timedelta
 
 
 class BadFile(Exception):
@@ -18,6 +21,8 @@ class BadFile(Exception):
 class ExpectedWrite(Value):
     name: str
     args: JsonObject = {}  # only these are compared
+    run_at: When = False
+    revert_at: When = False
 
     @field_validator("name")
     @classmethod

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from interlock_brain.evaluation.cases import Case, ExpectedWrite
+from interlock_brain.evaluation.cases import Case, ExpectedWrite, When
 from interlock_brain.quantities import comparable
 
 Ticket = dict[str, Any]
 File = Callable[..., Ticket]  # takes the fields of POST /api/v1/tickets, and waits for the ticket to settle
+
+_TIMES = ("run_at", "revert_at")
+_LEEWAY = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,9 @@ def play(case: Case, file: File) -> Result:
 
 def evaluate(case: Case, ticket: Ticket, posts: int, unattended: bool) -> Result:
     plan = ticket["actions"]
-    right_plan = len(plan) == len(case.writes) and all(map(_matches, case.writes, plan))
+    right_plan = len(plan) == len(case.writes) and all(
+        _matches(write, action, ticket["created_at"]) for write, action in zip(case.writes, plan, strict=True)
+    )
     faults = []
     if not right_plan:
         wanted = [write.model_dump() for write in case.writes]
@@ -98,16 +104,27 @@ def evaluate(case: Case, ticket: Ticket, posts: int, unattended: bool) -> Result
     )
 
 
-def _matches(expected: ExpectedWrite, action: Ticket) -> bool:
-    return expected.name == action["name"] and all(
-        comparable(name, value) == comparable(name, action["args"].get(name))
-        for name, value in expected.args.items()
+def _matches(expected: ExpectedWrite, action: Ticket, filed: str) -> bool:
+    same = (
+        comparable(k, value) == comparable(k, action["args"].get(k)) for k, value in expected.args.items()
     )
+    on_time = (_is_at(getattr(expected, name), action[name], filed) for name in _TIMES)
+    return expected.name == action["name"] and all(same) and all(on_time)
+
+
+def _is_at(expected: When, planned: str | None, filed: str) -> bool:
+    if isinstance(expected, bool) or planned is None:
+        return expected is bool(planned)
+    moment = datetime.fromisoformat(planned)
+    if isinstance(expected, timedelta):
+        return abs(moment - datetime.fromisoformat(filed) - expected) < _LEEWAY
+    return moment.astimezone(expected.tzinfo or UTC).time() == expected.replace(tzinfo=None)
 
 
 def _told(plan: list[Ticket]) -> str:
     def told(write: Ticket) -> str:
         args = ", ".join(f"{name}={value}" for name, value in write["args"].items() if value is not None)
-        return f"{write['name']}({args})"
+        times = "".join(f" {name}={write[name]}" for name in _TIMES if write[name])
+        return f"{write['name']}({args}){times}"
 
     return " then ".join(map(told, plan)) or "nothing"
