@@ -15,7 +15,7 @@ from interlock_contracts.markdown import code
 from interlock_executor.common.text import shorten
 from interlock_executor.domain.errors import TargetError, Unavailable, Uncertain
 from interlock_executor.targets.kubernetes.credentials import Credentials, load_credentials
-from interlock_executor.targets.kubernetes.errors import Call, refusal
+from interlock_executor.targets.kubernetes.errors import Call, Forbidden, refusal
 from interlock_executor.targets.kubernetes.kinds import Object
 from interlock_executor.targets.kubernetes.kubeconfig import Unusable
 from interlock_executor.targets.kubernetes.login_plugin import PLUGIN_SECONDS, PluginFailed
@@ -26,6 +26,8 @@ CALL_SECONDS = 15
 PROBE_SECONDS = 4
 CREDENTIALS_SECONDS = 60  # how often they are read again, as client-go does a token file
 STARTING_SECONDS = 20  # an API server that is starting forbids everything, until it has loaded its roles
+FORBIDDEN_SECONDS = 2  # how long a permission must be missing before that is believed
+_MOST_FORBIDDEN = 1000  # permissions that are remembered as missing
 
 _NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
@@ -41,6 +43,7 @@ class Connection:
         self._loading: asyncio.Task[Credentials] | None = None
         self._renew_at = 0.0
         self._starting_until = 0.0
+        self._forbidden_since: dict[str, float] = {}  # by permission
 
     async def close(self) -> None:
         if self._session:
@@ -73,23 +76,22 @@ class Connection:
         seconds: float = CALL_SECONDS,
         probing: bool = False,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """One attempt. aiohttp itself repeats only idempotent methods, which PATCH and POST are not."""
+        """Repeats only a request that RBAC forbade. aiohttp itself never repeats a PATCH or a POST."""
         if self.silent and not probing:
             raise Unavailable(self.fault)
         changes = method != "GET" and "dryRun" not in (query or {})
         credentials = await self._current_credentials()
         try:
-            async with self._send(credentials, method, path, seconds, query, body, headers) as response:
-                if response.status == 401:
-                    self._renew_at = min(self._renew_at, time.monotonic() + 1)
-                answer = await _status(response) if response.status >= 300 else {}
-                # A refused `as:` also forbids everything, but it does not pass.
-                refused_as = "cannot impersonate" in str(answer.get("message"))
-                if response.status == 403 and not refused_as and await self._is_starting(credentials):
-                    raise Unavailable(f"The cluster {code(self.name)} is starting. Ask again shortly.")
-                if response.status >= 300:
-                    raise refusal(self.name, call, response.status, answer, changes=changes)
-                yield response
+            while True:
+                sent_at = time.monotonic()
+                async with self._send(credentials, method, path, seconds, query, body, headers) as response:
+                    refused = await self._refusal(credentials, call, response, changes=changes)
+                    if not self._may_yet_be_allowed(call, refused, sent_at):
+                        if refused:
+                            raise refused
+                        yield response
+                        return
+                await asyncio.sleep(FORBIDDEN_SECONDS / 4)
         except (aiohttp.ClientError, OSError, ValueError) as error:  # ValueError: the answer is not JSON
             cause = "it timed out" if isinstance(error, TimeoutError) else code(type(error).__name__)
             if probing or isinstance(error, _NEVER_SENT):
@@ -99,6 +101,36 @@ class Connection:
             raise Unavailable(
                 f"The cluster {code(self.name)} cannot be reached: {cause}. Ask again when it is back."
             ) from error
+
+    async def _refusal(
+        self, credentials: Credentials, call: Call | None, response: aiohttp.ClientResponse, *, changes: bool
+    ) -> TargetError | None:
+        if response.status < 300:
+            return None
+        if response.status == 401:
+            self._renew_at = min(self._renew_at, time.monotonic() + 1)
+        answer = await _status(response)
+        # A refused `as:` also forbids everything, but it does not pass.
+        refused_as = "cannot impersonate" in str(answer.get("message"))
+        if response.status == 403 and not refused_as and await self._is_starting(credentials):
+            return Unavailable(f"The cluster {code(self.name)} is starting. Ask again shortly.")
+        return refusal(self.name, call, response.status, answer, changes=changes)
+
+    def _may_yet_be_allowed(self, call: Call | None, refused: TargetError | None, sent_at: float) -> bool:
+        """The server may have become ready only after its 403, or another server may have said that it is.
+
+        So only a permission that stays missing counts. Once that is known, nobody waits for it again.
+        """
+        if call is None or not (self._forbidden_since or isinstance(refused, Forbidden)):
+            return False
+        if not isinstance(refused, Forbidden):
+            self._forbidden_since.pop(call.permission, None)
+            return False
+        if len(self._forbidden_since) > _MOST_FORBIDDEN:
+            del self._forbidden_since[next(iter(self._forbidden_since))]
+        return (
+            sent_at < self._forbidden_since.setdefault(call.permission, time.monotonic()) + FORBIDDEN_SECONDS
+        )
 
     def _send(
         self,

@@ -226,6 +226,23 @@ async def test_a_403_from_a_server_that_is_starting_is_an_outage(faulty):
             await client.get("Node", None, "node-1")
 
 
+async def test_a_403_is_believed_only_if_it_lasts_though_the_server_says_that_it_is_ready(faulty):
+    statuses = [403, 403, 200]
+
+    async def answer(request):
+        status = 200 if request.path == "/readyz" else statuses.pop(0) if statuses else 403
+        return web.json_response({"message": 'User "x" cannot patch resource "deployments"'}, status=status)
+
+    async with faulty(answer) as (client, requests):
+        await client.patch(*SCALE)
+        assert requests.count("PATCH") == 3
+        for _ in range(2):
+            requests.clear()
+            with pytest.raises(Forbidden, match="lacks the permission `patch`"):
+                await client.patch(*SCALE)
+        assert requests.count("PATCH") == 1
+
+
 async def test_impersonation_is_honoured(connect, kubeconfig_with, services, token):
     admin = {"token": services.passwords["kubernetes"], "as": "somebody"}
     with pytest.raises(Forbidden):
