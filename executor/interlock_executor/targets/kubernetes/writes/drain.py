@@ -26,7 +26,7 @@ from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.errors import Conflict, Disruptive
 from interlock_executor.targets.kubernetes.health import pod_is_healthy, pod_status, rollout
 from interlock_executor.targets.kubernetes.kinds import Object
-from interlock_executor.targets.kubernetes.writes import budgets, pods, verification
+from interlock_executor.targets.kubernetes.writes import admission, budgets, pods, verification
 from interlock_executor.targets.kubernetes.writes.base import controller, overdue, title, try_dry_run
 from interlock_executor.targets.kubernetes.writes.nodes import NodeHandler, is_cordoned
 from interlock_executor.targets.kubernetes.writes.patching import Edit
@@ -87,7 +87,7 @@ def _progress(action: Approved[OnNode], left: list[Evictee]) -> str:
 
 class Drain(NodeHandler):
     write = DRAIN
-    permissions = NodeHandler.permissions + pods.PERMISSIONS
+    permissions = NodeHandler.permissions + pods.PERMISSIONS + admission.PERMISSIONS
 
     def values(self, args: OnNode, obj: Object) -> JsonObject:
         return {}
@@ -105,6 +105,7 @@ class Drain(NodeHandler):
         found = [pod for pod in await _evictable(cluster, args.node) if not verification.is_leaving(pod)]
         warnings, blocked = await _budget_warnings(cluster, found)
         well, alone = await _workloads(cluster, found)
+        warnings += await _check_replacements(cluster, found)
         risks = {
             "No controller owns these, so they will not come back": _names(
                 [p for p in found if not controller(p)]
@@ -239,6 +240,21 @@ async def _budget_warnings(cluster: Cluster, found: list[Object]) -> tuple[list[
             elif len(covered) > budgets.allowed(budget):
                 warnings.append(f"{budgets.described(budget)}, so these go in turn: {_names(covered)}.")
     return warnings, blocked
+
+
+async def _check_replacements(cluster: Cluster, found: list[Object]) -> list[str]:
+    """Refuses if a healthy pod could not be replaced. Returns a warning if the account may not look."""
+    warnings = []
+    for pod in {
+        ref["uid"]: pod for pod in found if pod_is_healthy(pod) and (ref := controller(pod))
+    }.values():
+        owner = await pods.PodOwner.of(cluster, pod)
+        if owner and (workload := await owner.workload(cluster)):
+            try:
+                warnings += await pods.check_replacement(cluster, workload)
+            except Refused as refusal:
+                raise Refused(f"{title(workload)} would lose a pod for good. {refusal}") from refusal
+    return list(dict.fromkeys(warnings))
 
 
 async def _workloads(cluster: Cluster, found: list[Object]) -> tuple[list[list[str]], list[str]]:

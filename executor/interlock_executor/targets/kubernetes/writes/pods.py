@@ -71,6 +71,11 @@ def keeps_data(pod: Object) -> bool:
     return any("emptyDir" in volume for volume in pod["spec"].get("volumes", []))
 
 
+async def check_replacement(cluster: Cluster, workload: Object) -> list[str]:
+    present = workload["status"].get("replicas") or rollout(workload).ready
+    return await admission.check(cluster, admission.NewPods(workload, present, replaces=True))
+
+
 class DeletePod(ClusterHandler[OnObject]):
     write = DELETE_POD
     permissions = PERMISSIONS + admission.PERMISSIONS
@@ -114,8 +119,7 @@ class DeletePod(ClusterHandler[OnObject]):
         elif workload and rollout(workload).desired == 1:
             warnings.append("It is a single replica: the workload is down until its replacement is ready.")
         if workload and pod_is_healthy(pod):  # A sick pod is no loss, even if nothing can replace it.
-            present = workload["status"].get("replicas") or rollout(workload).ready
-            warnings += await admission.check(cluster, admission.NewPods(workload, present, replaces=True))
+            warnings += await check_replacement(cluster, workload)
         if keeps_data(pod):
             warnings.append("What it holds in an `emptyDir` volume is lost.")
         covering = budgets.covering(await budgets.budgets_in(cluster, pod["metadata"]["namespace"]), pod)

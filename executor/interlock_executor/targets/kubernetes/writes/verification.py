@@ -83,7 +83,13 @@ def holds_back(workload: Object) -> str | None:
         return "The Deployment is paused: no pod is replaced until someone resumes it."
     if workload["spec"].get("updateStrategy", {}).get("type") == "OnDelete":
         return "Its update strategy is `OnDelete`: no pod is replaced until someone deletes it."
+    if 0 < rollout(workload).desired <= partition(workload):
+        return "Its partition holds back every pod: none is replaced until someone lowers it."
     return None
+
+
+def partition(workload: Object) -> int:
+    return int(workload["spec"].get("updateStrategy", {}).get("rollingUpdate", {}).get("partition", 0))
 
 
 async def workload_health(cluster: Cluster, workload: Object, since: datetime) -> Health:

@@ -189,10 +189,6 @@ def _stops_no_pod_first(workload: Object, replicas: int) -> bool:
     return int(unavailable[:-1]) * replicas < 100 if isinstance(unavailable, str) else not unavailable
 
 
-def _partition(workload: Object) -> int:
-    return int(workload["spec"].get("updateStrategy", {}).get("rollingUpdate", {}).get("partition", 0))
-
-
 class TemplateHandler(WorkloadHandler[W]):
     """A change of the pod template, which replaces every pod."""
 
@@ -223,7 +219,7 @@ class TemplateHandler(WorkloadHandler[W]):
         elif progress.desired == 1:
             risk = "it may be briefly down" if workload["kind"] == "Deployment" else "it will be down"
             warnings.append(f"It has a single replica: {risk} while that pod is replaced.")
-        if partition := _partition(workload):
+        if not held and (partition := verification.partition(workload)):
             warnings.append(f"Its partition keeps the pods numbered below {partition} as they are.")
         if workload["kind"] == "StatefulSet" and progress.ready < progress.desired:
             warnings.append("A StatefulSet waits for a pod that is not ready, which may have to be deleted.")
@@ -251,8 +247,14 @@ class TemplateHandler(WorkloadHandler[W]):
             if obj.get("status", {}).get("observedGeneration", 0) < obj["metadata"]["generation"]:
                 return verification.pending(progress.message)
             if progress.updated < progress.desired:
-                return verification.unhealthy(held)
-        return await super().settled(cluster, action, obj)
+                return verification.unhealthy(
+                    f"{progress.updated} of {progress.desired} pods have it. {held}"
+                )
+        health = await super().settled(cluster, action, obj)
+        if health.state == "healthy" and (kept := progress.desired - progress.updated) > 0:
+            detail = f"{health.detail} Its partition keeps {counted(kept, 'pod')} from this change."
+            return health.model_copy(update={"detail": detail})
+        return health
 
 
 def _stamped(time: str) -> Object:
@@ -267,7 +269,7 @@ def _check_restartable(workload: Object) -> None:
         why, way = "it is paused", f"{evict}, or resume it first: {resume}"
     elif workload["spec"].get("updateStrategy", {}).get("type") == "OnDelete":
         why, way = "its update strategy is `OnDelete`", evict
-    elif 0 < rollout(workload).desired <= _partition(workload):
+    elif 0 < rollout(workload).desired <= verification.partition(workload):
         why, way = "its partition holds back every pod", f"{evict}, or lower the partition first"
     else:
         return
@@ -286,7 +288,7 @@ class Restart(TemplateHandler[OnWorkload]):
 
     async def edit(self, cluster: Cluster, args: OnWorkload, obj: Object) -> Edit:
         _check_restartable(obj)
-        desired, kept = rollout(obj).desired, _partition(obj)
+        desired, kept = rollout(obj).desired, verification.partition(obj)
         share = f"{desired - kept} of its" if desired and kept else "its"
         last, upcoming = annotations(obj["spec"]["template"]).get(RESTARTED_AT), "the time of this restart"
         edit = Edit(

@@ -108,6 +108,22 @@ async def test_a_webhooks_rounding_is_previewed_and_is_no_revert(cluster, servic
     assert cluster.replicas(namespace, "app") == 4
 
 
+async def test_a_drain_is_refused_if_a_pod_could_not_be_replaced(cluster, namespace, writes):
+    make_node(cluster, namespace)
+    cluster.make("Deployment", namespace, "app", container=SIZE, nodeName=namespace)
+    limits = {"limits": [{"type": "Container", "max": {"memory": "300Mi"}}]}
+    cluster.create(
+        {"kind": "LimitRange", "metadata": {"namespace": namespace, "name": "most"}, "spec": limits}
+    )
+
+    with pytest.raises(Refused, match=r"Deployment `app`.*LimitRange `most`"):
+        await writes.do("k8s.drain", node=namespace)
+
+    assert cluster.pods(namespace, "app") and not cluster.get("Node", None, namespace)["spec"].get(
+        "unschedulable"
+    )
+
+
 async def test_a_drain_tries_again_goes_on_and_names_what_a_webhook_keeps(
     cluster, services, namespace, writes, monkeypatch
 ):

@@ -163,7 +163,7 @@ async def test_a_restart_that_would_replace_no_pod_is_refused(
     assert cluster.get(kind, namespace, "app")["spec"] == before
 
 
-@pytest.mark.parametrize(("kind", "spec", "word"), HELD_BACK[:2])
+@pytest.mark.parametrize(("kind", "spec", "word"), HELD_BACK)
 async def test_an_image_that_reaches_no_pod_is_not_called_healthy(
     kind, spec, word, cluster, namespace, writes, app
 ):
@@ -174,6 +174,20 @@ async def test_an_image_that_reaches_no_pod_is_not_called_healthy(
 
     health = await write.health()
     assert (health.state, word in health.detail, word in write.warnings) == ("unhealthy", True, True)
+    assert (await (await writes.undo(write)).health()).state == "healthy"
+
+
+async def test_an_image_that_reaches_only_some_pods_says_so(cluster, namespace, writes, app):
+    cluster.make("StatefulSet", namespace, "app", 2)
+    cluster.patch("StatefulSet", namespace, "app", {"spec": HELD_BACK[-1][1]})
+
+    health = await (await writes.do("k8s.set_image", **app, tag="2")).health()
+
+    assert (health.state, "keeps 1 pod from this change" in health.detail) == ("healthy", True)
+    assert sorted(pod["spec"]["containers"][0]["image"][-1] for pod in cluster.pods(namespace, "app")) == [
+        "0",
+        "2",
+    ]
 
 
 @pytest.mark.parametrize(
