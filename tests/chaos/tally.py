@@ -12,6 +12,7 @@ class Filed:
     before: int
     after: int | None = None  # when the next ticket on its target was filed, or at the very end
     in_doubt: bool = False
+    confirmed: bool = False  # its requester was asked whether it was read rightly
     ticket: dict | None = None  # as the API shows it at the very end; None if it does not
 
     @property
@@ -28,7 +29,8 @@ class Filed:
 
     @property
     def unaided(self):
-        return self.ticket["status"] == "resolved" and self.applied == 1 and not self.in_doubt
+        aided = self.in_doubt or self.confirmed
+        return self.ticket["status"] == "resolved" and self.applied == 1 and not aided
 
 
 def tally(filed):
@@ -40,6 +42,7 @@ def tally(filed):
         "applied twice": sum(each.applied > 1 for each in filed),
         "misreported": sum(each.misreported for each in ended),
         "in doubt": sum(each.in_doubt for each in filed),
+        "confirmed": sum(each.confirmed for each in filed),
         "with no person": sum(each.unaided for each in ended),
     }
 

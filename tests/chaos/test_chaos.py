@@ -14,7 +14,7 @@ def test_nothing_is_lost_applied_twice_or_misreported_under_kills_and_a_wipe(wor
     counts = tally(run(world, namespace, plan))
 
     assert (counts["ended"], counts["applied twice"], counts["misreported"]) == (70, 0, 0)
-    assert counts["with no person"] == 70 - counts["in doubt"] >= 60
+    assert counts["with no person"] == 70 - counts["in doubt"] - counts["confirmed"] >= 60
 
 
 def test_the_run_fails_when_the_claim_is_broken(world, namespace):

@@ -91,7 +91,11 @@ class Traffic:
     def _await_end(self, filed):
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline and (ticket := self.call("GET", f"/tickets/{filed.id}?wait=10")):
-            if ticket["status"] != "working":
+            if ticket["waits_for"] == "requester":  # as when the brain could not see the key
+                filed.confirmed = True
+                requester = {"Authorization": f"Bearer {self._state.tokens['requester']}"}
+                self.call("POST", f"/actions/{ticket['actions'][-1]['id']}/confirm", headers=requester)
+            elif ticket["status"] != "working":
                 return ticket["actions"]
         return []
 

@@ -75,7 +75,10 @@ def located(keys: Keys | None, scope: Scope, inventory: Inventory, *, is_write: 
         question = f"In which environment or Redis instance: {listed(fitting, 'or')}?"
         return Located(gap=Gap(argument="instance", question=question, choices=fitting))
     several = len({*inventory.instances, *inventory.unavailable_instances}) > 1
-    doubts = [f"I see no key {code(keys.text)}."] if keys and is_write and not holders else []
+    unseen = (
+        "I could not look for the key" if {*fitting} & {*inventory.unavailable_instances} else "I see no key"
+    )
+    doubts = [f"{unseen} {code(keys.text)}."] if keys and is_write and not holders else []
     return Located({"instance": fitting[0]} if several and fitting else {}, doubts=(*scope.doubts, *doubts))
 
 
