@@ -8,7 +8,8 @@ from interlock_brain.halts import Escalation, Postponement
 from interlock_brain.quantities import comparable
 from interlock_brain.reading import Obstacle, Reading, Task
 from interlock_brain.understanding.prose import own_words
-from interlock_brain.understanding.recall import TARGET_ARGUMENTS, targets_of
+from interlock_brain.understanding.recall import targets_of
+from interlock_contracts.actions.base import TARGET_ARGUMENTS
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code, listed

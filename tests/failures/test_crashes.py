@@ -139,6 +139,18 @@ def test_a_redis_write_whose_connection_is_cut_holds_its_target_until_a_person_r
     assert deletions() == arrives + 1
 
 
+def test_the_step_after_one_in_doubt_is_still_owed_when_that_was_found_applied(world, rig):
+    rig.redis.cut(rb"UNLINK", arrives=True)
+    ticket = world.settled(file_writes(world.requester, delete(KEY), delete("hotel:price:2")))
+
+    found = world.approver.post(
+        f"/api/v1/actions/{ticket['actions'][0]['id']}/resolve", json={"applied": True}
+    ).json()
+
+    assert (found["status"], statuses(found)) == ("escalated", ["succeeded", "failed"])
+    assert world.redis.exists("hotel:price:2")
+
+
 def test_a_frozen_executor_that_wakes_repeats_nothing_and_its_answer_ends_the_doubt(world, rig, deletions):
     before = generation(world)
     set_trap(rig, "about to send", signal.SIGSTOP, writes=2)

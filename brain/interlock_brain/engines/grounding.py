@@ -16,9 +16,8 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import PLACE_ARGUMENTS, Place, places_in
 from interlock_brain.understanding.prose import own_words
 from interlock_brain.understanding.reader import Reader
-from interlock_brain.understanding.recall import TARGET_ARGUMENTS
 from interlock_brain.understanding.words import parts, phrase
-from interlock_contracts.actions.base import Arguments
+from interlock_contracts.actions.base import TARGET_ARGUMENTS, Arguments
 from interlock_contracts.actions.kubernetes import Describe, Events
 from interlock_contracts.markdown import code, listed
 from interlock_contracts.validation import explain

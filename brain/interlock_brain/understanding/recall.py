@@ -9,8 +9,7 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import PLACE_ARGUMENTS, places_in
 from interlock_brain.understanding.prose import Line
 from interlock_brain.understanding.words import cut, phrase
-
-TARGET_ARGUMENTS = ("name", "node", "key", "keys", "pattern", "owner")
+from interlock_contracts.actions.base import TARGET_ARGUMENTS
 
 
 def targets_of(task: Task) -> list[str]:

@@ -8,6 +8,8 @@ from pydantic import ConfigDict
 
 from interlock_contracts.values import Value
 
+TARGET_ARGUMENTS = ("name", "node", "key", "keys", "pattern", "owner")  # these say what is acted on
+
 # The writes of 0.1.0. Never add to them: a policy's default and wildcards were written with these in mind.
 _FIRST_WRITES = frozenset(
     {

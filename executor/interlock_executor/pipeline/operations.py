@@ -70,6 +70,7 @@ class Operations:
                 offer_undo(self._handlers[action.name], action)
                 action_lifecycle.succeed(ticket, action, finding, person.name)
                 action.due_at = None  # A person has just checked the target, so skip verification.
+                action_lifecycle.fail_skipped_step(ticket, action, action_lifecycle.GIVEN_UP)
             else:
                 action_lifecycle.stop(ticket, action, Status.FAILED, finding, person.name)
 

@@ -9,6 +9,7 @@ from interlock_contracts.messages import ActionRequest
 from interlock_contracts.values import JsonObject
 from interlock_executor.domain.assessment import Assessment
 from interlock_executor.domain.identity import Identity, Role
+from interlock_executor.domain.ledger import subjects
 from interlock_executor.domain.ledger.record import Record
 from interlock_executor.domain.requests import RunbookStep
 
@@ -180,7 +181,7 @@ class Action(Record):
             return True
         # A write that could not be previewed has no target to compare, as when its name was misspelt.
         asked_again = self.name == troubled.name and any(map(troubled.asked_by, self.authors))
-        return troubled.target_id is None and asked_again
+        return troubled.target_id is None and asked_again and subjects.are_alike(troubled.args, self.args)
 
     def for_audit(self) -> dict[str, object]:
         """The data of an audit entry: who asked, who approved, the rule, and the values before and after."""

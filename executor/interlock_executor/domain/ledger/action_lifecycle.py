@@ -8,6 +8,7 @@ from interlock_executor.domain.ledger.ticket import Ticket
 
 EARLIER_APPROVAL = "An earlier step needs approval."
 EARLIER_CONFIRMATION = "An earlier step needs confirmation."
+GIVEN_UP = "It was given up while the step before had no answer."
 UNSURE = "I am not sure that I understood the request."
 
 
@@ -101,7 +102,7 @@ def succeed_late(ticket: Ticket, action: Action) -> None:
     for later in ticket.actions:
         if later.replays == action.id and later.status in WAITING:
             stop(ticket, later, Status.SKIPPED, "The write that it replays was applied after all.")
-    fail_skipped_step(ticket, action, "It was given up while the step before had no answer.")
+    fail_skipped_step(ticket, action, GIVEN_UP)
 
 
 def fail_skipped_step(ticket: Ticket, action: Action, reason: str) -> None:

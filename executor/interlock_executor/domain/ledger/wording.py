@@ -41,6 +41,8 @@ def reply(ticket: Ticket) -> str:
         *dict.fromkeys(each.reply for each in ticket.burst),
         describe_all(ticket, shown),
     ]
+    if turn.found_escalated and turn.outcome in ("planned", "answered") and not ticket.closed_by:
+        parts.append("An earlier message on this ticket still waits for a person.")
     return "\n\n".join(filter(None, [*parts, doubts(ticket, shown), _how_to_confirm(ticket, shown)]))
 
 

@@ -120,6 +120,15 @@ def test_a_message_that_went_to_a_person_stays_there_until_its_author_asks_anew(
     assert thread.say("scale checkout to 6", scale(6), adds=True)["status"] == "resolved"
 
 
+def test_an_unrelated_plan_does_not_end_what_went_to_a_person(thread):
+    thread.say(
+        "rotate the certificate of checkout", outcome="escalated", reason="unsupported", intent="unsupported"
+    )
+    ticket = thread.say("scale checkout to 6", scale(6), adds=True)
+    assert (ticket["status"], thread.replicas()) == ("escalated", (6, 1))
+    assert "still waits for a person" in ticket["reply"]
+
+
 def die(thread, text):
     """The brain refuses the turn for this message. Returns the dead letter."""
     ticket = submit(thread, text)
