@@ -108,7 +108,9 @@ def _without_tasks(state: State, work: Work) -> Step:
     if memory and memory.question:
         work.note("a remark: the question stands")
         return Command(update={"question": memory.question.question}, goto=END)
-    return Command(update={"messages": [AIMessage("Noted. There is nothing here for me to do.")]}, goto=END)
+    stands = reading.review and work.turn.waiting
+    noted = 'To withdraw what waits, say "never mind".' if stands else "There is nothing here for me to do."
+    return Command(update={"messages": [AIMessage(f"Noted. {noted}")]}, goto=END)
 
 
 def _remembered(state: State, work: Work, agent: str) -> dict[str, Any]:

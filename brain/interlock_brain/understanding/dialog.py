@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from interlock_brain.reading import Gap, Memory, Reading, Task
-from interlock_brain.understanding import answering, guards, recall, sequence
+from interlock_brain.understanding import answering, guards, recall, sequence, withdrawing
 from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.frames import AMOUNTS, FOLLOW_UPS, HOLDS, Frame, Kind, Mark, Role, Tagging
 from interlock_brain.understanding.interpreter import Interpreter
@@ -42,6 +42,13 @@ class Dialog:
     interpreter: Interpreter
 
     def read(self) -> Reading:
+        reading = self._read()
+        only_withdraws = (reading.retracts or reading.withdraws) and not (reading.tasks or reading.obstacle)
+        if only_withdraws and not withdrawing.says_so(self._words, of_a_step=bool(self._frames("drop"))):
+            return self._remark()
+        return reading
+
+    def _read(self) -> Reading:
         said = {frame.label for frame in self.tagging.frames}
         asking = [frame for frame in self.tagging.frames if frame.label in self.interpreter.labels.asking]
         if said & FOLLOW_UPS:  # "scale it back" is one request, though its verb may be tagged as another
@@ -270,7 +277,7 @@ class Dialog:
         ]
         reading = self.interpreter.read(replace(self.tagging, frames=frames), self.scene, last)
         has_writes = any(task.intent in WRITES for task in reading.tasks)
-        if "retraction" in said:
+        if "retraction" in said and withdrawing.says_so(self._words):
             return reading.model_copy(update={"retracts": True})
         if has_writes and "drop" not in said and _REPLACES.search(self._words):
             return reading.model_copy(update={"retracts": bool(self.turn.waiting)})

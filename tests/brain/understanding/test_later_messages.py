@@ -88,6 +88,31 @@ async def test_only_thanks_lets_a_waiting_write_go_on_unattended(remark, holds):
     assert bool(decision.review) == holds
 
 
+@pytest.mark.parametrize(
+    "nudge",
+    [
+        "[[retraction: this is blocking us]]",
+        "[[retraction: no rush]]",
+        "[[retraction: don't forget this one]]",
+        "[[retraction: still not fixed]]",
+        "[[drop: please don't skip the {f:restart}]]",
+        f"[[retraction: no hurry]]. {OTHER}",
+    ],
+)
+async def test_a_nudge_that_the_tagger_takes_for_a_withdrawal_withdraws_nothing(nudge):
+    _, actions = await converse(RESTART, nudge, status=WAITING)
+    overtaken, _ = await converse(f"~{RESTART}", nudge)
+    assert (actions[0].status, overtaken.plan[0].name) == (WAITING, "k8s.restart")
+
+
+@pytest.mark.parametrize(
+    "words", ["never mind", "No rush, in fact skip it", "it recovered by itself", "don’t"]
+)
+async def test_a_withdrawal_in_usual_words_withdraws(words):
+    _, actions = await converse(RESTART, f"[[retraction: {words}]]", status=WAITING)
+    assert actions[0].status == "skipped"
+
+
 async def test_overtaken_requests_are_all_planned_in_order():
     decision, _ = await converse(f"~{RESTART}", f"~{OTHER}", "[[redis.delete: delete {t:features}]]")
     assert [write.name for write in decision.plan] == ["k8s.restart", "k8s.scale", "redis.delete"]
