@@ -1,5 +1,6 @@
 """Wherever an executor dies or loses its connection, the ledger tells the truth or says that it cannot."""
 
+import asyncio
 import json
 import signal
 from pathlib import Path
@@ -9,9 +10,11 @@ import psutil
 import pytest
 import yaml
 
+from interlock_executor.pipeline.recovery import recover
 from interlock_sandbox import certificates
 from tests.chaos.fleet import Member, running
 from tests.chaos.targets import CachedKey, made_again
+from tests.executor.targets.kubernetes.writes.cases import make_cronjob
 from tests.failures.proxy import Proxy
 from tests.failures.support import audited, configure, delete, file_writes, scale, statuses
 from tests.support.waiting import eventually
@@ -149,6 +152,24 @@ def test_the_step_after_one_in_doubt_is_still_owed_when_that_was_found_applied(w
 
     assert (found["status"], statuses(found)) == ("escalated", ["succeeded", "failed"])
     assert world.redis.exists("hotel:price:2")
+
+
+def test_the_job_of_a_run_in_doubt_loses_its_finalizer_when_a_person_resolves_it(world, rig, namespace):
+    make_cronjob(world.cluster, namespace, "report", {"state": "running"})
+    set_trap(rig, "answered", signal.SIGKILL)
+    run = {"name": "k8s.run_job", "args": {"namespace": namespace, "name": "report"}}
+    ticket = file_writes(world.requester, run)
+    eventually(lambda: not rig.executor.process.pid)
+    asyncio.run(recover(world.state.database_url))
+    rig.executor.start()
+    [action] = world.settled(ticket)["actions"]
+    assert (
+        action["status"] == "in_doubt" and world.cluster.list("Job", namespace)[0]["metadata"]["finalizers"]
+    )
+
+    world.approver.post(f"/api/v1/actions/{action['id']}/resolve", json={"applied": True})
+
+    assert "finalizers" not in world.cluster.list("Job", namespace)[0]["metadata"]
 
 
 def test_a_frozen_executor_that_wakes_repeats_nothing_and_its_answer_ends_the_doubt(world, rig, deletions):

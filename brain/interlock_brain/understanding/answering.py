@@ -11,12 +11,13 @@ from interlock_brain.understanding.labels import Labels
 from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import EVERYWHERE, PLACE_ARGUMENTS
 from interlock_brain.understanding.words import TARGETS, Hint, Word, phrase, singular, squashed, wordset
+from interlock_contracts.actions.base import TARGET_ARGUMENTS
 
 _AROUND = wordset("the one in on it is it's its please pls thanks namespace cluster container use to")
 _YES = wordset("yes yep yeah yup y ok okay sure correct right")
 _ORDINALS = {"first": 0, "former": 0, "second": 1, "third": 2, "latter": -1, "last": -1}
 _ROLES = {"container": Role.CONTAINER} | dict.fromkeys((*PLACE_ARGUMENTS, ENVIRONMENT), Role.PLACE)
-_ROLES |= dict.fromkeys(recall.TARGET_ARGUMENTS, Role.TARGET)
+_ROLES |= dict.fromkeys(TARGET_ARGUMENTS, Role.TARGET)
 _HINTS = {Role.PLACE: {Hint.PLACE}, Role.TARGET: TARGETS, Role.CONTAINER: {Hint.CONTAINER}}
 
 
@@ -93,7 +94,7 @@ def answered(memory: Memory, marks: list[Mark], scene: Scene, labels: Labels) ->
 
 
 def _with_choice(frame: Frame, argument: str, choice: str, scene: Scene) -> Frame:
-    if argument in recall.TARGET_ARGUMENTS:
+    if argument in TARGET_ARGUMENTS:
         others = [mark for mark in frame.marks if mark.role is not Role.TARGET]
         return replace(frame, marks=[*others, Mark(Role.TARGET, phrase(choice))])
     if argument in (*PLACE_ARGUMENTS, "container", "kind"):

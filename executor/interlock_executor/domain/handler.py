@@ -98,6 +98,9 @@ class Handler(ABC, Generic[A]):
         before, it stays so. Any other error counts as `unknown`.
         """
 
+    async def let_go(self, action: Approved[A]) -> None:
+        """No further check will come: take off what was holding the target for one, such as a finalizer."""
+
     def undo(self, action: Approved[A]) -> ActionRequest | None:
         return None
 

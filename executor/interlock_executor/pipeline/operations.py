@@ -19,6 +19,7 @@ from interlock_executor.pipeline.applying import offer_undo
 from interlock_executor.pipeline.planning import Planner
 from interlock_executor.pipeline.retrying import plan_again
 from interlock_executor.pipeline.tickets import Tickets
+from interlock_executor.pipeline.verifying import let_go
 
 
 class Operations:
@@ -74,7 +75,10 @@ class Operations:
             else:
                 action_lifecycle.stop(ticket, action, Status.FAILED, finding, person.name)
 
-        return await self._as_approver(person, action_id, change)
+        ticket = await self._as_approver(person, action_id, change)
+        resolved = ticket.action(action_id)
+        await let_go(self._handlers[resolved.name], ticket, resolved)
+        return ticket
 
     async def undo(self, person: Identity, action_id: UUID) -> Ticket:
         async def change(ticket: Ticket, action: Action) -> None:

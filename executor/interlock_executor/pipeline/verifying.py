@@ -51,7 +51,9 @@ class Verifier:
                 action.log = printed
                 verification.record(ticket, action, health, watched=handler.watched)
 
-        await self._tickets.change(seen.ticket_id, change)
+        ticket = await self._tickets.change(seen.ticket_id, change)
+        if ticket.action(seen.id).due_at is None:
+            await let_go(handler, ticket, seen)
 
     async def _log(self, action: Action, read: ActionRequest) -> str:
         """Read as if its authors had asked for it, so the limits on reads hold."""
@@ -61,3 +63,13 @@ class Verifier:
             return f"Its log is not shown. {redact(str(error))}"
         assert isinstance(lines, list)
         return block("\n".join(map(str, lines))) if lines else "It printed nothing."
+
+
+async def let_go(handler: Handler[Any], ticket: Ticket, action: Action) -> None:
+    """For a write that is checked no further."""
+    # A restored database may not know that it started.
+    times = {"started_at": action.started_at or ticket.now, "deadline": action.deadline or ticket.now}
+    try:
+        await handler.let_go(as_approved(handler, action.model_copy(update=times)))
+    except TargetError as error:
+        log.warning("a write may still hold its target", action_id=action.id, error=redact(str(error)))

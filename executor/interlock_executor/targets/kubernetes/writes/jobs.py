@@ -121,6 +121,12 @@ class RunJob(CronJobHandler):
             await _let_go(cluster, cronjob, job, end)
         return health
 
+    async def let_go(self, action: Approved[OnObject]) -> None:
+        job = await self._job_of(action)
+        if job and job_runs.FINALIZER in job["metadata"].get("finalizers", []):
+            cluster = self.clusters.pick(action.args.cluster)
+            await _let_go(cluster, await self._cronjob_of(action), job, job_runs.end_of(job))
+
     async def _cronjob_of(self, action: Approved[OnObject]) -> Object | None:
         args = action.args
         found = await self.clusters.pick(args.cluster).get_or_none("CronJob", args.namespace, args.name)

@@ -110,6 +110,10 @@ class StartTask(ClusterHandler[RunTask]):
         log |= {"name": job["metadata"]["name"], "lines": _LOG_LINES}
         return end.model_copy(update={"log": ActionRequest(name=LOGS.name, args=log)}) if end else health
 
+    async def let_go(self, action: Approved[RunTask]) -> None:
+        if job := await self._job_of(action):
+            await job_runs.release(self.clusters.pick(action.args.cluster), job)
+
     async def _job_of(self, action: Approved[RunTask]) -> Object | None:
         args = action.args
         return await job_runs.job_of(self.clusters.pick(args.cluster), args.namespace, args.name, action.id)

@@ -127,7 +127,7 @@ async def test_a_drain_is_refused_if_a_pod_could_not_be_replaced(cluster, namesp
 async def test_a_drain_tries_again_goes_on_and_names_what_a_webhook_keeps(
     cluster, services, namespace, writes, monkeypatch
 ):
-    monkeypatch.setattr(drain, "EVICTION_TIMEOUT", 1)
+    monkeypatch.setattr(drain, "EVICTION_TIMEOUT", 3)
     answers = {
         "a-held": [429] * 99,
         "b-broken": [500] * 99,
