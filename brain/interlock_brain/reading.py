@@ -14,6 +14,7 @@ SURVEY = "survey"  # what is unhealthy, in a namespace or everywhere?
 REMEMBERED_POSTS = 4  # earlier posts whose names and places a later one may rest on
 
 # What a read should answer before any table. Each is a hint: a read that cannot answer one ignores it.
+# Of a write, they say what the words named, such as the "image" or a "config_map".
 Ask = Literal[
     # of a list
     "count",
@@ -35,6 +36,7 @@ Ask = Literal[
     "labels",
     "env",
     "probes",
+    "config_map",
     # of a key, or of Redis
     "exists",
     "type",

@@ -58,12 +58,12 @@ async def resolve(task: Task, work: Work) -> tuple[JsonObject, JsonObject]:
     return {name: value for name, value in args.items() if value is not None}, assumes
 
 
-def _arguments(read: Read[A, R], args: JsonObject) -> A:
+def arguments_for(read: Read[A, R], args: JsonObject) -> A:
     return read.arguments.model_validate({k: v for k, v in args.items() if k in read.arguments.model_fields})
 
 
-async def _look(work: Work, read: Read[A, R], args: JsonObject) -> R:
-    result = await work.read(read, _arguments(read, args))
+async def look(work: Work, read: Read[A, R], args: JsonObject) -> R:
+    result = await work.read(read, arguments_for(read, args))
     if isinstance(result, ReadError):
         raise Escalation(result.kind, result.message)
     return result
@@ -85,7 +85,7 @@ def _at_least(least: int, live: int | Decimal, relative: Relative, unit: str) ->
 
 
 async def _pod(task: Task, work: Work) -> str:
-    workload = await _look(work, DESCRIBE, {**task.args, "name": task.pod_of})
+    workload = await look(work, DESCRIBE, {**task.args, "name": task.pod_of})
     if not workload.pods:
         raise Escalation("not_found", f"{code(task.pod_of)} has no pods.")
     unhealthy = [pod for pod in workload.pods if not pod.healthy]
@@ -101,17 +101,19 @@ async def _pod(task: Task, work: Work) -> str:
 async def _check_rollback(work: Work, args: JsonObject) -> None:
     """The executor would refuse these too, but then the ticket would hold a plan that was never possible."""
     if args.get("version"):
-        shown = await work.read(SHOW_RELEASE, _arguments(SHOW_RELEASE, args))
+        shown = await work.read(SHOW_RELEASE, arguments_for(SHOW_RELEASE, args))
         if isinstance(shown, ReadError) and shown.kind == "not_found":
             raise Question(Gap(argument="version", question=f"{shown.message} Which version do you mean?"))
         return
-    history = await work.read(RELEASE_HISTORY, _arguments(RELEASE_HISTORY, args))
+    history = await work.read(RELEASE_HISTORY, arguments_for(RELEASE_HISTORY, args))
+    if isinstance(history, ReadError) and history.kind == "ambiguous":
+        raise Question(Gap(argument="container", question=history.message))
     if not isinstance(history, ReadError) and history.refusal:
         raise Escalation("unsupported", history.refusal)
 
 
 async def _earlier(work: Work, args: JsonObject, argument: str, back: int) -> str:
-    earlier = (await _look(work, RELEASE_HISTORY, args)).earlier
+    earlier = (await look(work, RELEASE_HISTORY, args)).earlier
     if not earlier:
         raise Escalation("not_found", f"{code(args['name'])} has no earlier release.")
     if not 1 <= back <= len(earlier):
@@ -139,10 +141,10 @@ def _unit(argument: str) -> str:
 async def _live(work: Work, args: JsonObject, name: str) -> int | Decimal | None:
     """The present value of an argument, in its `_unit`."""
     if name == "replicas":
-        return (await _look(work, ROLLOUT_STATUS, args)).desired
+        return (await look(work, ROLLOUT_STATUS, args)).desired
     if name == "seconds":
-        return (await _look(work, INSPECT, args)).ttl_seconds
-    workload = await _look(work, DESCRIBE, args)
+        return (await look(work, INSPECT, args)).ttl_seconds
+    workload = await look(work, DESCRIBE, args)
     return _resource(workload, args, name) if _unit(name) else _bound(workload, name)
 
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from langchain_core.messages import AnyMessage, ToolCall, ToolMessage
 from pydantic import ValidationError
 
-from interlock_brain import gate
+from interlock_brain import gate, last_rollout, live_settings
 from interlock_brain.engines import AgentView
 from interlock_brain.halts import Escalation, Question
 from interlock_brain.reading import Gap, Task
 from interlock_brain.resolve import resolve
 from interlock_brain.tools import Ask, HandBack, tools_for
 from interlock_brain.work import Work
+from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
+from interlock_contracts.actions.releases import ROLLBACK
 from interlock_contracts.catalogue import READS, WRITES
 from interlock_contracts.markdown import code
 from interlock_contracts.messages import ActionRequest, AgentSettings, ReadError
@@ -32,6 +34,7 @@ class Mistake:
 
 async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionRequest:
     """The worded answer to a read, or the write to add to the plan."""
+    task, assumed = await _aimed(task, work)
     args, assumes = await resolve(task, work)
     task = task.model_copy(update={"args": args, "relative": [], "pod_of": None})
     settings = work.turn.agents.get(task.agent, AgentSettings())
@@ -48,7 +51,7 @@ async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionReque
         for call in calls:
             result = await _call(call, task, work)
             if isinstance(result, ActionRequest):
-                return result.model_copy(update={"assumes": assumes})
+                return result.model_copy(update={"assumes": assumed | assumes})
             if isinstance(result, Mistake):
                 work.note(f"refused a tool call: {result.message}")
                 if not by_model:  # it would only make the same call again
@@ -58,6 +61,19 @@ async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionReque
                 result = ReadError(kind="invalid", message=result.message)
             messages.append(ToolMessage("", tool_call_id=call["id"], name=call["name"], artifact=result))
     raise Escalation("step_budget", f"The {task.agent} agent had not finished after {MAX_STEPS} steps.")
+
+
+async def _aimed(task: Task, work: Work) -> tuple[Task, JsonObject]:
+    """Where only the live state tells which write is meant. No engine chooses that."""
+    if task.intent in (SET_ENV.name, SET_CONFIG.name):
+        return await live_settings.aimed(task, work)
+    if task.intent == ROLLBACK.name:
+        return await last_rollout.rollback(task, work), {}
+    if task.intent == UNDO_ROLLOUT.name:
+        await last_rollout.check_undo(task, work)
+    elif task.intent == CONFIG.name:
+        await live_settings.check_question(task, work)
+    return task, {}
 
 
 async def _call(call: ToolCall, task: Task, work: Work) -> Value | Mistake:

@@ -5,6 +5,7 @@ from typing import Any
 from interlock_contracts.actions import (
     activity,
     candidates,
+    configuration,
     inventory,
     kubernetes,
     redis,
@@ -33,5 +34,15 @@ def askable_writes() -> dict[str, Write[Any]]:
     return {name: write for name, write in WRITES.items() if not (write.undo_only or write.runbook_only)}
 
 
-for _module in (inventory, candidates, kubernetes, repairs, redis, releases, runbooks, activity):
+for _module in (
+    inventory,
+    candidates,
+    kubernetes,
+    repairs,
+    redis,
+    releases,
+    configuration,
+    runbooks,
+    activity,
+):
     add(*[entry for entry in vars(_module).values() if isinstance(entry, Read | Write)])

@@ -8,6 +8,7 @@ import pytest
 
 from interlock_brain.process import engine_for
 from interlock_brain.settings import Settings
+from interlock_contracts.actions.configuration import Config
 from interlock_contracts.actions.kubernetes import Log
 from interlock_contracts.messages import AgentSettings
 from tests.brain.scripted_model import HANG, Raw, ScriptedModel, calls, dutiful, proposal, reads_as, says
@@ -254,3 +255,14 @@ async def test_the_environment_cannot_send_a_ticket_elsewhere(model, engine, mon
         model.script(RESTART)
         assert (await run(engine(), turn("restart cart"))).outcome == "planned"
         assert elsewhere.requests == []
+
+
+async def test_a_model_sets_a_variable_by_pairs_and_its_tool_takes_them_as_a_list(model, engine):
+    live = Config(cluster="main", kind="Deployment", **CART, settings=[], total=0, main_container="cart")
+    model.script(
+        reads_as(proposal("k8s.set_env", **CART, variables=["POOL=20", "OPTS=-Da=b"])),
+        agent=[calls("k8s_set_env", CART | {"variables": ["OPTS=-Da=b", "POOL=20"]})],
+    )
+    ticket = turn("kubectl -n shop set env deploy/cart POOL=20 OPTS=-Da=b")
+    decision = await run(engine(), ticket, {"k8s.config": live})
+    assert planned(decision) == [("k8s.set_env", CART | {"variables": {"POOL": "20", "OPTS": "-Da=b"}})]

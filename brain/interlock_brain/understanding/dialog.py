@@ -14,6 +14,7 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import PLACE_ARGUMENTS
 from interlock_brain.understanding.references import Write, meant
 from interlock_brain.understanding.words import squashed
+from interlock_contracts.actions.configuration import UNDO_ROLLOUT
 from interlock_contracts.actions.releases import ROLLBACK
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
@@ -165,7 +166,7 @@ class Dialog:
         """After a write of this ticket, "revert that" and "scale it back" are about that write."""
         if not self._written or frame.marked(*AMOUNTS) or frame.parsed:
             return False
-        if frame.label == ROLLBACK.name:
+        if frame.label in (ROLLBACK.name, UNDO_ROLLOUT.name):
             return not (frame.marked(Role.TARGET) or self.tagging.marks)
         is_the_same = frame.label == self._written[-1].name and bool(self._meant(self._written[-1:], [frame]))
         return is_the_same and self.interpreter.labels.takes_values(frame.label) and frame.has("back")

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from interlock_contracts.actions.base import Read, Write
-from interlock_contracts.actions.kubernetes import OnContainer
+from interlock_contracts.actions.kubernetes import OnContainer, OnWorkload
 from interlock_contracts.values import Value, Version
 
 
@@ -45,10 +45,24 @@ class ReleaseDiff(Value):
     between: list[Release] = []
 
 
+class LastRollout(Value):
+    """The latest that did more than restart the pods."""
+
+    changed: list[str]  # the names of fields; none if the cluster keeps no revision that differs
+    image_of: str | None = None  # the container, if its image is all that changed
+
+
 CURRENT_RELEASE = Read("release.current", OnContainer, Release, "Show the live release.")
 SHOW_RELEASE = Read("release.show", AtVersion, Release, "Show one release.")
 RELEASE_HISTORY = Read("release.history", OnContainer, ReleaseHistory, "List releases, newest first.")
 RELEASE_DIFF = Read("release.diff", BetweenVersions, ReleaseDiff, "Compare two releases.")
+LAST_ROLLOUT = Read(
+    "release.last_rollout",
+    OnWorkload,
+    LastRollout,
+    "Name the fields that the last rollout changed.",
+    restricted_as=(RELEASE_HISTORY.name,),
+)
 ROLLBACK = Write(
     "release.rollback",
     AtVersion,

@@ -29,7 +29,7 @@ _GRANTS = {
         "kustomize.toolkit.fluxcd.io": "kustomizations",
     },
     "patch": {
-        "": "nodes persistentvolumeclaims resourcequotas services",
+        "": "configmaps nodes persistentvolumeclaims resourcequotas services",
         "apps": "daemonsets deployments statefulsets",
         "autoscaling": "horizontalpodautoscalers",
         "batch": "cronjobs cronjobs/status jobs",

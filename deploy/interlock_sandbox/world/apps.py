@@ -24,6 +24,8 @@ class App:
     releases: dict[str, str]  # the notes by version, oldest first
     resources: Resources = field(default_factory=resources)
     annotations: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    config: dict[str, str] = field(default_factory=dict)  # further variables, in a ConfigMap of its own
     fault: str | None = None  # the reason of the warning that its pods end up with
     released: bool = True  # whether the company's CI reports it to the release store
 
@@ -77,7 +79,14 @@ APPS = (
         4,
         {"4.1.0": "Saved cards", "4.2.0": "Pay in instalments", "4.2.1": "Fix currency on receipts"},
     ),
-    App("payments", "refund-worker", 1, {"1.12.0": "Partial refunds"}),
+    App(
+        "payments",
+        "refund-worker",
+        1,
+        {"1.12.0": "Partial refunds"},
+        variables={"DB_POOL": "10", "LOG_LEVEL": "info"},
+        config={"BATCH_SIZE": "50"},
+    ),
     App(
         "payments",
         "ledger",

@@ -26,12 +26,15 @@ class _Record:
     fingerprints: dict[str, str | None] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
     clean_at: str = ""  # a revision of the cluster at which nothing differed
+    edition: int = 1
 
 
 def restore(state: State, kube: Kube) -> None:
     path = state.root / "data" / "seeded-cluster.json"
     record = _Record(**json.loads(path.read_text())) if path.exists() else None
     revision = kube.request("GET", "/api/v1/namespaces", params={"limit": 1})["metadata"]["resourceVersion"]
+    if record and record.edition != manifests.EDITION:
+        record = _Record(record.builtin)
     if record and record.clean_at == revision:
         return
 
@@ -51,6 +54,7 @@ def restore(state: State, kube: Kube) -> None:
         record.events = _keep_events_of_the_living(kube, settled)
     else:
         record.clean_at = revision
+    record.edition = manifests.EDITION
     write_private(path, json.dumps(asdict(record)))
 
 

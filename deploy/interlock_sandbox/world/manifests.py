@@ -6,6 +6,7 @@ from interlock_sandbox.kube import Json
 from interlock_sandbox.world import access
 from interlock_sandbox.world.apps import APPS, REGISTRY, App, Resources, resources
 
+EDITION = 2  # Raise it when a seeded object changes, so that a reset brings an older sandbox up to date.
 NODES = ("node-1", "node-2", "node-3")
 
 
@@ -16,6 +17,7 @@ def manifests(log_port: int) -> list[Json]:
         *(_node(name, log_port) for name in NODES),
         *access.manifests(),
         *(_service(app.namespace, app.name, 8080) for app in APPS),
+        *(_config_map(app) for app in APPS if app.config),
         *(_deployment(app) for app in APPS),
         *_database(),
         _autoscaler(),
@@ -76,6 +78,19 @@ def _template(name: str, image: str, size: Resources, **container: object) -> Js
     return {"metadata": {"labels": {"app": name}}, "spec": {"containers": containers}}
 
 
+def _config_map(app: App) -> Json:
+    return {"kind": "ConfigMap", "metadata": _meta(app.namespace, f"{app.name}-config"), "data": app.config}
+
+
+def _app_template(app: App, version: str) -> Json:
+    settings: Json = {}
+    if app.variables:
+        settings["env"] = [{"name": name, "value": value} for name, value in app.variables.items()]
+    if app.config:
+        settings["envFrom"] = [{"configMapRef": {"name": _config_map(app)["metadata"]["name"]}}]
+    return _template(app.name, app.image(version), app.resources, **settings)
+
+
 def _deployment(app: App) -> Json:
     return {
         "kind": "Deployment",
@@ -83,7 +98,7 @@ def _deployment(app: App) -> Json:
         "spec": {
             "replicas": app.replicas,
             "selector": {"matchLabels": {"app": app.name}},
-            "template": _template(app.name, app.image(app.version), app.resources),
+            "template": _app_template(app, app.version),
         },
     }
 
@@ -92,7 +107,7 @@ def replica_sets(app: App) -> list[Json]:
     """One for each release. The Deployment adopts them, so it has a history without living through it."""
     found = []
     for revision, version in enumerate(app.releases, start=1):
-        template = _template(app.name, app.image(version), app.resources)
+        template = _app_template(app, version)
         labels = template["metadata"]["labels"]
         labels["pod-template-hash"] = suffix = app.digest(version)[-10:]
         metadata = {

@@ -102,7 +102,7 @@ def unmarked(line):
     return re.sub(r"\{[tspcfvox+-]:([^{}]+)\}", r"\1", re.sub(r"\[\[[\w.]+: ?(.*?)\]\](?!\])", r"\1", line))
 
 
-def _reader(lines, inventory, kind=None):
+def reader_of(lines, inventory, kind=None):
     known = [example(line.replace("\n", "\\n"), Names(inventory), has_roles=True) for line in lines]
 
     def tag(passage):
@@ -121,7 +121,7 @@ def _reader(lines, inventory, kind=None):
     return Reader(tag, interpreter())
 
 
-def _post(line):
+def post_of(line):
     subject, _, body = unmarked(line).rpartition(" || ")
     return Post(id=uuid4(), subject=subject, body=body)
 
@@ -129,16 +129,16 @@ def _post(line):
 def read(line, inventory=COMPANY, memory=None, kind=None, **fields):
     """With `kind`, the tagger is wrong about the ticket, and only a guard can save it."""
     thread = [Post(id=uuid4(), body="earlier", answered=True)] if line.startswith(">> ") else []
-    given = turn(post=_post(line.removeprefix(">> ")), thread=thread, **fields)
-    return _reader([line], inventory, kind).read(given, inventory, memory)
+    given = turn(post=post_of(line.removeprefix(">> ")), thread=thread, **fields)
+    return reader_of([line], inventory, kind).read(given, inventory, memory)
 
 
 async def converse(*lines, status="succeeded"):
     """The last decision and the ticket's writes. A line that starts with `~` is overtaken by the next."""
     texts = [line.removeprefix("~") for line in lines]
-    engine = EmbeddedEngine(_reader([texts[0], *(f">> {text}" for text in texts[1:])], COMPANY))
+    engine = EmbeddedEngine(reader_of([texts[0], *(f">> {text}" for text in texts[1:])], COMPANY))
     thread, actions, kept = [], [], {}
-    for line, post in zip(lines, map(_post, texts), strict=True):
+    for line, post in zip(lines, map(post_of, texts), strict=True):
         if line.startswith("~"):
             thread.append(post)
             continue

@@ -47,7 +47,7 @@ def test_a_command_is_plain(command, args):
 @pytest.mark.parametrize(
     "command",
     [
-        "kubectl rollout undo deploy/shop-web -n prod --to-revision=1",
+        "kubectl rollout undo deploy/shop-web -n prod --to-revision=last",
         "kubectl rollout restart deploy/shop-web -n prod --context=eu-2",
         "kubectl rollout restart deploy/admin -n staging",
         "kubectl rollout restart deploy/shop-web -n prod -n staging",

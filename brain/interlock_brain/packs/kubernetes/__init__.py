@@ -2,22 +2,34 @@
 
 from pathlib import Path
 
-from interlock_brain.packs.kubernetes import activity, alerts, commands, descriptions, questions, writes
+from interlock_brain.packs.kubernetes import (
+    activity,
+    alerts,
+    commands,
+    config_answers,
+    configuration,
+    descriptions,
+    questions,
+    writes,
+)
 from interlock_brain.reading import Task
 from interlock_brain.understanding.frames import Frame
 from interlock_brain.understanding.pack import Action, Pack, Scene
 from interlock_contracts.actions.activity import RecentActivity
+from interlock_contracts.actions.configuration import Config
 from interlock_contracts.actions.kubernetes import ClusterInfo, Description, EventList, Listing, Log, Rollout
 from interlock_contracts.catalogue import WRITES
 
 
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
+    if action in configuration.ACTIONS:
+        return configuration.tasks(action, frame, scene)
     return (writes.tasks if action.label in WRITES else questions.tasks)(action, frame, scene)
 
 
 PACK = Pack(
     folder=Path(__file__).parent,
-    actions=[*writes.ACTIONS, *questions.ACTIONS],
+    actions=[*writes.ACTIONS, *questions.ACTIONS, *configuration.ACTIONS],
     tasks=_tasks,
     command=commands.parse,
     alert=alerts.frames,
@@ -26,6 +38,7 @@ PACK = Pack(
     answers={
         Listing: descriptions.listing,
         Description: descriptions.description,
+        Config: config_answers.config,
         Log: activity.log,
         EventList: activity.events,
         ClusterInfo: activity.info,

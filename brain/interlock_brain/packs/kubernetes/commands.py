@@ -5,11 +5,13 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from interlock_brain.packs.kubernetes import config_commands
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.commands import command, not_understood
 from interlock_brain.understanding.frames import QUESTION, Frame
 from interlock_brain.understanding.words import table, wordset
 from interlock_contracts.actions.base import Write
+from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
 from interlock_contracts.actions.kubernetes import (
     CLUSTER_INFO,
     CORDON,
@@ -54,18 +56,20 @@ _WORKLOADS = table(
 )
 _KINDS = _WORKLOADS | table(
     "pod pods po = Pod; node nodes no = Node; cronjob cronjobs cj cronjob.batch = CronJob;"
+    "cm configmap configmaps = ConfigMap;"
     "hpa horizontalpodautoscaler = HorizontalPodAutoscaler"
 )
 # By verb: the write, the kinds that it may name, and its own flags.
 _WRITES: dict[str, tuple[Write[Any], set[str], str]] = {
     "rollout restart": (RESTART, {*_WORKLOADS.values()}, ""),
-    "rollout undo": (ROLLBACK, {*_WORKLOADS.values()}, ""),
+    "rollout undo": (ROLLBACK, {*_WORKLOADS.values()}, "to-revision"),
     "scale": (SCALE, {*_WORKLOADS.values()}, "replicas"),
     "cordon": (CORDON, {"Node"}, ""),
     "uncordon": (UNCORDON, {"Node"}, ""),
     "drain": (DRAIN, {"Node"}, "ignore-daemonsets delete-emptydir-data delete-local-data"),
     "set resources": (SET_RESOURCES, {*_WORKLOADS.values()}, "container limits requests"),
     "set image": (SET_IMAGE, {*_WORKLOADS.values()}, ""),
+    "set env": (SET_ENV, {*_WORKLOADS.values()}, "container list"),
     "autoscale": (SET_AUTOSCALER, {*_WORKLOADS.values()}, "min max"),
     "create job": (RUN_JOB, {"CronJob"}, "from"),
     "delete": (DELETE_POD, {"Pod"}, ""),
@@ -138,6 +142,8 @@ def _place(flags: dict[str, str]) -> JsonObject:
 
 def _write(verb: str, rest: list[str], flags: dict[str, str]) -> Frame:
     write, allowed, _ = _WRITES[verb]
+    pairs = [word for word in rest if write is SET_ENV and ("=" in word or word.endswith("-"))]
+    rest = [word for word in rest if word not in pairs]
     images = [word.partition("=") for word in rest if "=" in word]
     said, names = _objects([flags.get("from", "")] if write is RUN_JOB else [w for w in rest if "=" not in w])
     kinds = {_KINDS.get(kind, kind) for kind in said}
@@ -152,6 +158,8 @@ def _write(verb: str, rest: list[str], flags: dict[str, str]) -> Frame:
         {"kind": min(kinds)} if len(kinds & {*_WORKLOADS.values()}) == len(kinds) == 1 else {}
     )
     label, values = _patch(flags.get("patch", "")) if verb == "patch" else (write.name, _values(flags))
+    if write is SET_ENV or kinds == {"ConfigMap"} or "to-revision" in flags:
+        label, values = _of_configuration(write, pairs, flags)
     if images:
         container, _, image = images[0]
         if "@" in image or ":" not in image.rpartition("/")[2] or container == "*":
@@ -160,6 +168,23 @@ def _write(verb: str, rest: list[str], flags: dict[str, str]) -> Frame:
     if not label or values is None:
         return not_understood()
     return command(label, names, given | values, place=flags.get("context", ""))
+
+
+def _of_configuration(
+    write: Write[Any], pairs: list[str], flags: dict[str, str]
+) -> tuple[str, JsonObject | None]:
+    if write is ROLLBACK:
+        if not re.fullmatch(r"[0-9]{1,9}", number := flags["to-revision"]):
+            return "", None
+        return (UNDO_ROLLOUT.name, {"revision": int(number)}) if int(number) else (ROLLBACK.name, {})
+    if write is not SET_ENV:
+        values = config_commands.patched_values(flags.get("patch", ""), flags.get("type", "").lower())
+        return SET_CONFIG.name, values and {"values": values}
+    container = _values(flags) or {}
+    if "list" in flags:
+        return CONFIG.name, None if pairs else container
+    variables = config_commands.variables(pairs)
+    return SET_ENV.name, variables and container | {"variables": variables}
 
 
 def _values(flags: dict[str, str]) -> JsonObject | None:
@@ -199,8 +224,10 @@ def _read(verb: str, rest: list[str], flags: dict[str, str], piped: list[str]) -
     if selector := flags.get("selector"):
         names = [selector.rpartition("=")[2]]
     is_filtered = "field-selector" in flags or (selector and not _BY_NAME.fullmatch(selector))
-    if is_filtered or kind in ("secret", "secrets") or (kind in ("cm", "configmap") and names):
+    if is_filtered or kind in ("secret", "secrets"):
         label = QUESTION
+    elif _KINDS.get(kind) == "ConfigMap" and names and not selector:
+        return command(CONFIG.name, names, given | {"kind": "ConfigMap"}, place=flags.get("context", ""))
     elif label == LIST.name and names and not selector:
         label = DESCRIBE.name
     if label == LOGS.name:

@@ -82,7 +82,6 @@ OTHER_QUESTIONS = {
     "search": "the workloads that run or use something",
     "compare": "a comparison of environments",
     "capacity": "the room that is left in a cluster",
-    "k8s.config": "the value of a variable or of a ConfigMap",
     "k8s.certificates": "the state of a certificate",
     "changes.recent": "what has changed lately",
     "metrics.usage": "the actual use of CPU, memory or disk",

@@ -19,6 +19,10 @@ rules:
   bound: "[hpa|autoscaler] (min|max|minimum|maximum|minreplicas|maxreplicas|floor|ceiling) [replicas|pods]"
   hpa: (hpa|autoscaler)
   bounce: "[quick] [rolling|rollout] (restart|bounce|kick|reboot)"
+  variable: "[the] [env|environment] [var|variable] {field} [env|environment] [var|variable]"
+  setting: ({value}|true|false|debug|info|warn|warning|error|trace)
+  assignment: <variable> [back] [from {old}] to <setting>
+  map: "[the] [configmap|config map|cm] {name} [configmap|config map|cm]"
 sentences:
   k8s.restart:
     - (restart|bounce|recycle|kick|cycle|reboot|relaunch|roll|rolling restart|rollout restart|rolling bounce) [of|on] [all [of]] [<workloads>] [again]
@@ -86,3 +90,11 @@ sentences:
     - <change> [the] <bound> (of|on|for) ([the] <hpa> (of|on|for) <workload>|<one> ['s] [<hpa>]) [<at>] <move> [<at>]
     - "[set] (<one> ['s] <hpa>|[the] <hpa> [of|on|for] <one>) [<at>] [to] <bound> {value} [[and] <bound> {value2}] [<at>]"
     - let <workload> autoscale (between {value} and {value2}|up to {value}) [<pods>]
+  k8s.set_env:
+    - <change> <assignment> [and <variable> to ({value2}|true|false)] [(on|for|in) <workload>]
+    - <change> <variable> (on|for|in|of) <workload> [back] [from {old}] to <setting> [<at>]
+    - (unset|remove) <variable> (on|for|in|from) <workload>
+  k8s.set_config:
+    - <change> <assignment> in <map> [<at>]
+    - <change> <variable> in <map> [<at>] [from {old}] to <setting> [<at>]
+    - (unset|remove) <variable> (in|from) <map> [<at>]

@@ -119,9 +119,6 @@ ACTIONS = [
 _BY_LABEL = {action.label: action for action in ACTIONS}
 
 OTHER_CHANGES = {
-    "k8s.set_env": "change a variable or a setting of an application",
-    "k8s.set_config": "change a ConfigMap or a setting of an application",
-    "k8s.undo_rollout": "take back a change of configuration",
     "k8s.set_probe": "change a probe",
     "k8s.set_selector": "change a Service's selector",
     "k8s.set_quota": "change a quota",

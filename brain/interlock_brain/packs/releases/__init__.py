@@ -1,9 +1,10 @@
 """Releases: a workload's history of images, and going back in it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from interlock_brain.packs.kubernetes.objects import locate, with_container
+from interlock_brain.packs.kubernetes.objects import Object, locate, with_container
 from interlock_brain.packs.kubernetes.writes import RELEASE_WORDS, WORKLOAD
 from interlock_brain.packs.releases import answers
 from interlock_brain.reading import Ask, Relative, Task
@@ -13,16 +14,20 @@ from interlock_brain.understanding.frames import Frame, Role
 from interlock_brain.understanding.pack import Action, Pack, Scene, task_of
 from interlock_brain.understanding.slots import Slot, Slots
 from interlock_brain.understanding.words import Hint, wordset
+from interlock_contracts.actions.configuration import UNDO_ROLLOUT
 from interlock_contracts.actions.releases import (
     CURRENT_RELEASE,
+    LAST_ROLLOUT,
     RELEASE_DIFF,
     RELEASE_HISTORY,
     ROLLBACK,
     SHOW_RELEASE,
+    LastRollout,
     Release,
     ReleaseDiff,
     ReleaseHistory,
 )
+from interlock_contracts.markdown import code
 from interlock_contracts.values import JsonObject
 
 _ASKS: dict[Ask, str] = {
@@ -32,20 +37,41 @@ _ASKS: dict[Ask, str] = {
     "notes": "note changelog",
     "previous": "previous before prior",
 }
-_READS = (CURRENT_RELEASE, SHOW_RELEASE, RELEASE_HISTORY, RELEASE_DIFF)
+_A_RELEASE = wordset("version release image tag build")
+_READS = (CURRENT_RELEASE, SHOW_RELEASE, RELEASE_HISTORY, RELEASE_DIFF, LAST_ROLLOUT)
 
 
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
-    is_write = action.label == ROLLBACK.name
-    found = [with_container(each, frame, needed=is_write) for each in locate(frame, WORKLOAD, scene)]
-    if is_write:
-        return [task_of(action.label, frame, each, action) for each in found]
+    if action.label in (ROLLBACK.name, UNDO_ROLLOUT.name):
+        return [_going_back(action, frame, each) for each in locate(frame, WORKLOAD, scene)]
+    found = [with_container(each, frame, needed=False) for each in locate(frame, WORKLOAD, scene)]
     intent, args, relative = _read(action.label, frame)
     made = [
         task_of(intent, frame, replace(each, args=each.args | args), asks=asks_of(frame, _ASKS))
         for each in found
     ]
     return [task.model_copy(update={"relative": relative}) for task in made]
+
+
+def _going_back(action: Action, frame: Frame, located: Object) -> Task:
+    said = re.search(r"\bto (?:the )?(?:revision|rev) #?([1-9][0-9]{0,3})\b(?!\.\d)", frame.text, re.I)
+    revision = int(said[1]) if said else frame.given.get("revision")
+    if revision or action.label == UNDO_ROLLOUT.name:
+        args = located.args | ({"revision": revision} if revision else {})
+        doubts = [f"I took {code(said[0])} to mean the cluster's revision, not a release."] if said else []
+        return task_of(
+            UNDO_ROLLOUT.name, frame, replace(located, args=args, doubts=(*located.doubts, *doubts))
+        )
+    is_named = with_container(located, frame, needed=False) != located and not frame.parsed
+    asks: list[Ask] = ["image"] if is_named else ["version"] if frame.has(*_A_RELEASE) else []
+    task = task_of(action.label, frame, with_container(located, frame, needed=True), action, asks=asks)
+    if (
+        task.gap
+        and task.gap.argument == "container"
+        and not (is_named or task.relative or "version" in task.args)
+    ):
+        return task_of(action.label, frame, located, action, asks=asks)  # The last rollout will tell.
+    return task
 
 
 def _read(intent: str, frame: Frame) -> tuple[str, JsonObject, list[Relative]]:
@@ -81,8 +107,14 @@ PACK = Pack(
             Slots((Slot("version", amounts.version),)),
             RELEASE_WORDS | wordset("rollback roll revert rollout"),
         ),
+        Action(UNDO_ROLLOUT.name, "take back a rollout", WORKLOAD, words=wordset("rollout"), any_field=True),
         *(Action(read.name, on=WORKLOAD) for read in _READS),
     ],
     tasks=_tasks,
-    answers={Release: answers.release, ReleaseHistory: answers.history, ReleaseDiff: answers.diff},
+    answers={
+        Release: answers.release,
+        ReleaseHistory: answers.history,
+        ReleaseDiff: answers.diff,
+        LastRollout: answers.last_rollout,
+    },
 )

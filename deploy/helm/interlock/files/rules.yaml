@@ -2,11 +2,11 @@
 namespaced:
   read:
   - apiGroups: ['']
-    resources: [configmaps, limitranges, resourcequotas]
-    verbs: [get, list]
-  - apiGroups: ['']
-    resources: [events, persistentvolumeclaims, pods, services]
+    resources: [configmaps, events, persistentvolumeclaims, pods, services]
     verbs: [get, list, watch]
+  - apiGroups: ['']
+    resources: [limitranges, resourcequotas]
+    verbs: [get, list]
   - apiGroups: ['']
     resources: [pods/log]
     verbs: [get]
@@ -36,7 +36,7 @@ namespaced:
     verbs: [get, list, watch]
   write:
   - apiGroups: ['']
-    resources: [persistentvolumeclaims, resourcequotas, services]
+    resources: [configmaps, persistentvolumeclaims, resourcequotas, services]
     verbs: [patch]
   - apiGroups: ['']
     resources: [pods/eviction]

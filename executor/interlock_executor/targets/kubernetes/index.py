@@ -32,6 +32,7 @@ NAMED = (
     "PersistentVolumeClaim",
     "Ingress",
     "PodDisruptionBudget",
+    "ConfigMap",
 )
 WATCHED = (*NAMED, "EndpointSlice", "Event")
 
@@ -81,8 +82,8 @@ class _Watch(Follower):
 
 
 def _loosely_named(entry: Entry) -> bool:
-    """Generated names are found only when typed exactly: their words are those of their owner."""
-    return entry.kind in NAMED and entry.kind != "Pod" and entry.owner_kind != "CronJob"
+    """Pods, Jobs and ConfigMaps are found only when typed exactly: their words are their workload's."""
+    return entry.kind in NAMED and entry.kind not in ("Pod", "ConfigMap") and entry.owner_kind != "CronJob"
 
 
 def _traits(entry: Entry) -> set[str]:

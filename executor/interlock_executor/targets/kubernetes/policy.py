@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from interlock_contracts.actions.configuration import SET_ENV
 from interlock_contracts.actions.kubernetes import DELETE_POD
 from interlock_contracts.markdown import code, counted
 from interlock_executor.domain.assessment import Facts, Resource
@@ -23,7 +24,7 @@ NAMESPACES = Dimension("namespaces", "namespace", "Namespaces, with wildcards.",
 NAMES = Dimension(
     "names",
     "name",
-    "Workloads, CronJobs or nodes, with wildcards. A pod goes by its workload. Writes only.",
+    "Workloads, CronJobs, ConfigMaps or nodes, with wildcards. A pod goes by its workload. Writes only.",
     _NamePattern,
     writes_only=True,
 )
@@ -86,6 +87,8 @@ class _KubernetesPolicy(TargetPolicy):
         for namespace, pod, known_as in proposal.facts.get("evicted_pods") or []:
             resource = Resource(cluster=proposal.resource.get("cluster"), namespace=namespace, name=known_as)
             yield SideEffect(f"{namespace}/{pod}", resource, DELETE_POD.name)
+        for name in proposal.facts.get("configured") or []:  # the workloads that use a ConfigMap
+            yield SideEffect(name, proposal.resource.model_copy(update={"name": name}), SET_ENV.name)
 
     def estimate(self, args: Mapping[str, Any]) -> Estimate:
         given = (args.get(name, "none") for name in ("memory_limit", "memory_request"))

@@ -1,11 +1,12 @@
 """Kubernetes, as the executor registers it."""
 
-from interlock_executor.targets.kubernetes import candidates, doctor, withholding
+from interlock_executor.targets.kubernetes import candidates, configuration, doctor, withholding
 from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.policy import POLICY
 from interlock_executor.targets.kubernetes.reads import READERS
 from interlock_executor.targets.kubernetes.settings import ClusterSettings
 from interlock_executor.targets.kubernetes.writes.claims import Expand
+from interlock_executor.targets.kubernetes.writes.configuration import SetValues, SetVariables
 from interlock_executor.targets.kubernetes.writes.containers import Resize, SetTag
 from interlock_executor.targets.kubernetes.writes.cronjobs import Resume, Suspend
 from interlock_executor.targets.kubernetes.writes.drain import Drain
@@ -26,13 +27,15 @@ KUBERNETES = Target[Clusters](
     config=ConfigSection("clusters", ClusterSettings, "a cluster"),
     connect=lambda settings, context: Clusters(settings, context.environments),
     policy=POLICY,
-    readers=[*READERS, candidates.READER],
+    readers=[*READERS, candidates.READER, configuration.READER],
     handlers=[
         Restart,
         SetReplicas,
         SetBounds,
         Resize,
         SetTag,
+        SetVariables,
+        SetValues,
         DeletePod,
         Cordon,
         Uncordon,

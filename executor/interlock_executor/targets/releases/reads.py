@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from interlock_contracts.actions.kubernetes import OnContainer
+from interlock_contracts.actions.kubernetes import OnContainer, OnWorkload
 from interlock_contracts.actions.releases import (
     CURRENT_RELEASE,
+    LAST_ROLLOUT,
     RELEASE_DIFF,
     RELEASE_HISTORY,
     SHOW_RELEASE,
     AtVersion,
     BetweenVersions,
+    LastRollout,
     Release,
     ReleaseDiff,
     ReleaseHistory,
@@ -22,7 +24,8 @@ from interlock_executor.targets.kubernetes.writes.base import title
 from interlock_executor.targets.releases.connector import Releases
 from interlock_executor.targets.releases.history import Timeline
 from interlock_executor.targets.releases.rollback import refusal
-from interlock_executor.targets.releases.tracking import timeline_of
+from interlock_executor.targets.releases.rollouts import image_field, last_rollout
+from interlock_executor.targets.releases.tracking import images, revisions_of, timeline_of
 
 SHOWN = 25
 
@@ -66,6 +69,13 @@ async def _diff(releases: Releases, args: BetweenVersions) -> ReleaseDiff:
     )
 
 
+async def _last_rollout(releases: Releases, args: OnWorkload) -> LastRollout:
+    cluster, workload = await releases.clusters.workload(args.cluster, args.kind, args.namespace, args.name)
+    changed = last_rollout(workload["spec"]["template"], await revisions_of(cluster, workload)) or []
+    container = next((name for name in images(workload) if changed == [image_field(name)]), None)
+    return LastRollout(changed=changed, image_of=container)
+
+
 def _release(args: OnContainer, row: Row, *, brief: bool = False) -> Release:
     notes = shorten(row.notes) if brief and row.notes else row.notes
     return Release.model_validate(
@@ -78,4 +88,5 @@ READERS: list[Reader[Releases, Any, Any]] = [
     Reader(SHOW_RELEASE, _show, touches=named_place, withhold=nothing_to_withhold),
     Reader(RELEASE_HISTORY, _history, touches=named_place, withhold=nothing_to_withhold),
     Reader(RELEASE_DIFF, _diff, touches=named_place, withhold=nothing_to_withhold),
+    Reader(LAST_ROLLOUT, _last_rollout, touches=named_place, withhold=nothing_to_withhold),
 ]

@@ -38,8 +38,8 @@ async def refusal(cluster: Cluster, workload: Object) -> str | None:
 def _not_only_the_image(workload: Object, changed: list[str]) -> Refused:
     return Refused(
         f"The last rollout of {title(workload)} changed {listed(changed)}. A rollback changes only one "
-        "container's image, so it would not take that rollout back. Revert it the way that it was deployed, "
-        "or name a version to change only the image."
+        "container's image, so it would not take that rollout back. `k8s.undo_rollout` does. "
+        "To change only the image, name a version."
     )
 
 

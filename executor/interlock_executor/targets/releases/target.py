@@ -8,6 +8,7 @@ from interlock_executor.targets.kubernetes.policy import POLICY
 from interlock_executor.targets.releases.connector import Releases
 from interlock_executor.targets.releases.reads import READERS
 from interlock_executor.targets.releases.rollback import Rollback
+from interlock_executor.targets.releases.undo_rollout import UndoTemplate
 from interlock_executor.targets.target import Target
 
 RELEASES = Target[Releases](
@@ -15,5 +16,5 @@ RELEASES = Target[Releases](
     connect=lambda _, context: Releases(context.connector(Clusters), context.database),
     policy=POLICY,
     readers=READERS,
-    handlers=[Rollback],
+    handlers=[Rollback, UndoTemplate],
 )

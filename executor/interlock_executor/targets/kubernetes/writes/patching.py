@@ -143,7 +143,11 @@ class PatchHandler(ClusterHandler[K]):
     async def patch_for(self, cluster: Cluster, action: Approved[K], obj: Object) -> Object:
         marks = {MARKER: str(action.id), self._changed_at: stamp(action)}
         metadata = {"resourceVersion": obj["metadata"]["resourceVersion"], "annotations": marks}
-        return cast(Object, action.assessment.memo["patch"]) | {"metadata": metadata}
+        return await self.patch_of(cluster, action, obj) | {"metadata": metadata}
+
+    async def patch_of(self, cluster: Cluster, action: Approved[K], obj: Object) -> Object:
+        """The patch that was previewed. Override this if it may not be stored."""
+        return cast(Object, action.assessment.memo["patch"])
 
     async def landed(self, action: Approved[K]) -> Landed:
         cluster = self.clusters.pick(action.args.cluster)
@@ -200,7 +204,8 @@ class PatchHandler(ClusterHandler[K]):
         return {"uid": obj["metadata"]["uid"], **self.values(args, obj)}
 
     def _check_basis(self, action: Approved[K], obj: Object) -> None:
-        if moved := _differences(action.assessment.basis, self._basis(action.args, obj)):
+        now = self._basis(action.args, obj)  # What a basis says of other objects is checked at the claim.
+        if moved := _differences({key: action.assessment.basis.get(key) for key in now}, now):
             raise Stale(f"{title(obj)} has changed since the preview: {moved}.")
 
     async def _same_object(self, cluster: Cluster, action: Approved[K]) -> Object | None:

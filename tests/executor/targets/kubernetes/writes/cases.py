@@ -190,6 +190,41 @@ def image(name, cluster, redis, namespace):
     return made
 
 
+@case("k8s.set_env", "k8s.undo_rollout")
+def variable(name, cluster, redis, namespace):
+    def set_pool(size):
+        cluster.set_container(namespace, "app", env=[{"name": "POOL", "value": size}])
+        cluster.rolled_out("Deployment", namespace, "app")
+
+    forward = name == "k8s.set_env"
+    made = on_deployment(
+        cluster,
+        namespace,
+        look=lambda: cluster.container(namespace, "app").get("env"),
+        after=lambda env: env == ([{"name": "POOL", "value": "20"}] if forward else None),
+        move_basis=lambda: set_pool("7"),
+        **({"variables": {"POOL": "20"}} if forward else {}),
+    )
+    if not forward:
+        set_pool("2")
+    return made
+
+
+@case("k8s.set_config")
+def set_config(_, cluster, redis, namespace):
+    address = ("ConfigMap", namespace, "app")
+    metadata = {"namespace": namespace, "name": "app"}
+    cluster.create({"kind": "ConfigMap", "metadata": metadata, "data": {"POOL": "10", "OLD": "1"}})
+    return Case(
+        args=metadata | {"values": {"POOL": "20", "OLD": None, "NEW": ""}},
+        look=lambda: cluster.get(*address)["data"],
+        after=lambda data: data == {"POOL": "20", "NEW": ""},
+        trace=lambda: cluster.get(*address),
+        move_basis=lambda: cluster.patch(*address, {"data": {"POOL": "7"}}),
+        move_status=lambda: cluster.patch(*address, {"metadata": {"labels": {"seen": "yes"}}}),
+    )
+
+
 @case("k8s.set_autoscaler")
 def set_autoscaler(_, cluster, redis, namespace):
     cluster.make("Deployment", namespace, "app", 2)

@@ -65,8 +65,9 @@ class Driver:
         return await self.do(request.name, **request.args)
 
     async def read(self, action, /, **args):
-        [reader] = [reader for reader in RELEASES.readers if reader.read.name == action]
-        return await reader.run(self.releases, reader.read.arguments(**args))
+        [reader] = [each for each in [*RELEASES.readers, *KUBERNETES.readers] if each.read.name == action]
+        connector = self.releases if reader in RELEASES.readers else self.releases.clusters
+        return await reader.run(connector, reader.read.arguments(**args))
 
 
 @asynccontextmanager
