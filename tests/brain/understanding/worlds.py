@@ -14,6 +14,7 @@ from interlock_brain.quantities import UNITS, quantity
 from interlock_contracts.actions.inventory import Found, FoundKey, Inventory, KeyFamily
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.messages import Post, Turn
+from interlock_executor.targets.kubernetes.setting_names import best_matches
 from tests.companies import world as companies
 
 TICKETS = Path(__file__).parents[2] / "tickets"
@@ -88,6 +89,9 @@ class World:
         live |= {"seconds": self.ttl(args)} if "key" in args else {}
         if task.pod_of and live["replicas"] > 1:
             return None
+        if "variables" in args:
+            variables = {_variable(name, live.get("env", ())): v for name, v in args["variables"].items()}
+            return None if None in variables or task.relative else args | {"variables": variables}
         back = 1
         for relative in task.relative:
             name, unit = relative.argument, {"memory": "Mi", "cpu": "m"}.get(relative.argument.split("_")[0])
@@ -115,6 +119,12 @@ class World:
         return args
 
 
+def _variable(words, live):
+    """The live variable that the specialist would take the words for, or a new one."""
+    fit, names = best_matches(words, live)
+    return words if words.isupper() else names.pop() if fit != "word" and len(names) == 1 else None
+
+
 class Company(World):
     """One of tests/companies."""
 
@@ -139,6 +149,7 @@ class Company(World):
                 "replicas": workload.replicas,
                 "versions": chosen.tags,
                 "hpa": workload.hpa or (1, 1),
+                "env": [name for each in workload.containers for name in each.env],
                 **sizes,
             }
         return {}
