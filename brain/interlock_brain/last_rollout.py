@@ -37,6 +37,10 @@ async def check_undo(task: Task, work: Work) -> None:
     """The change of configuration that is meant may be an earlier one, or a ConfigMap's."""
     if "revision" in task.args:
         return
+    if re.search(r"(?i)config ?map|\bcm\b", task.words):
+        raise Escalation(
+            "unsupported", "A ConfigMap keeps no history. Name the key and the value that it had."
+        )
     last, name = await look(work, LAST_ROLLOUT, task.args), code(task.args["name"])
     missed = [
         each for each in _VARIABLE.findall(task.words) if not any(f"[{each}]" in f for f in last.changed)

@@ -60,7 +60,9 @@ async def aimed(task: Task, work: Work) -> tuple[Task, JsonObject]:
     write, section = (SET_CONFIG, "data") if first.config_map else (SET_ENV, "env")
     args[ASSIGNMENTS[write.name]] = {each.key: each.value for each in found}
     assumes: JsonObject = {f"{section}.{each.key}": each.counted_from for each in found if each.counted_from}
-    return task.model_copy(update={"intent": write.name, "args": args, "relative": []}), assumes
+    return task.model_copy(
+        update={"intent": write.name, "args": args, "relative": [], "directions": {}}
+    ), assumes
 
 
 async def _assignment(task: Task, work: Work, name: str, value: str | Relative | None) -> _Assignment:
@@ -76,6 +78,8 @@ async def _assignment(task: Task, work: Work, name: str, value: str | Relative |
     if config.fit != "name":
         work.doubts.append(f"I took {code(name)} to mean {code(setting.key)}.")
     new = _new_value(work, setting, name, value)
+    if _goes_the_other_way(setting.value, new, task.directions.get(name, 0)):
+        raise _which_value(setting, name)
     base = setting.value if isinstance(value, Relative) else None
     # `kubectl set env` gives the container a variable of its own.
     if not kind and (not setting.config_map or ("env" in task.asks and new and not setting.required)):
@@ -98,7 +102,12 @@ def _is_literal(task: Task, work: Work, name: str) -> bool:
         and ("env" in task.asks or (is_a_key and not (name.isalpha() and name.islower())))
     )
     posts = [post for post in [*work.turn.thread, work.turn.post] if post.role == "requester"]
-    return bool(has_the_shape) and any(name in f"{p.subject} {p.body}".replace("\\_", "_") for p in posts)
+    text = " ".join(f"{post.subject} {post.body}" for post in posts).replace("\\_", "_")
+    if name.isalnum() and not (is_a_key or "env" in task.asks):  # It may be an everyday one, such as GPU.
+        return bool(
+            has_the_shape and re.search(rf"\b(?i:set|add|var|variable|env) `?{name}\b|\b{name}=", text)
+        )
+    return bool(has_the_shape) and name in text
 
 
 def _meant(config: Config, name: str) -> Setting:
@@ -141,15 +150,9 @@ def _added(task: Task, work: Work, config: Config, name: str, value: str | Relat
 def _new_value(work: Work, setting: Setting, name: str, value: str | Relative | None) -> str | None:
     """In the form of the present value, where the request leaves that open."""
     now = setting.value or ""
-    unfit = Question(
-        Gap(
-            argument=f"{VALUE} {name}",
-            question=f"{code(setting.key)} is {code(now)} now. What exactly should it be?",
-        )
-    )
     if isinstance(value, Relative):
         if not now.isdecimal() or len(now) > 15 or (new := counted_from(int(now), value)) < 0:
-            raise unfit
+            raise _which_value(setting, name)
         return str(new)
     if value is None or (work.turn.thread and _is_an_answer(work, value)):
         return value
@@ -163,8 +166,13 @@ def _new_value(work: Work, setting: Setting, name: str, value: str | Relative | 
         or lacks_or_adds_a_unit
         or (name != setting.key and new_amount and not old)
     ):
-        raise unfit
+        raise _which_value(setting, name)
     return value
+
+
+def _goes_the_other_way(old: str | None, new: str | None, direction: int) -> bool:
+    """Whoever says "raise it to 5" of 10 means something else."""
+    return bool(old and new and (old + new).isdecimal() and (float(new) - float(old)) * direction < 0)
 
 
 def _is_an_answer(work: Work, value: str) -> bool:
@@ -174,6 +182,11 @@ def _is_an_answer(work: Work, value: str) -> bool:
 
 def _if_several(config: Config, container: str | None) -> str | None:
     return container if len(config.containers) > 1 else None
+
+
+def _which_value(setting: Setting, name: str) -> Question:
+    question = f"{code(setting.key)} is {code(setting.value or '')} now. What exactly should it be?"
+    return Question(Gap(argument=f"{VALUE} {name}", question=question))
 
 
 def _which_container(config: Config, choices: list[str]) -> Question:

@@ -10,6 +10,7 @@ from pydantic import Field
 from interlock_brain.reading import Specialist
 from interlock_contracts.actions.activity import RECENT
 from interlock_contracts.actions.base import Arguments
+from interlock_contracts.actions.releases import LAST_ROLLOUT
 from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import READS, askable_writes
 
@@ -58,7 +59,7 @@ ACTIONS = {
     **{
         n: Tool(n, read.arguments, read.summary)
         for n, read in READS.items()
-        if not n.startswith("inventory.")
+        if not n.startswith("inventory.") and read is not LAST_ROLLOUT
     },
     **{n: Tool(n, write.arguments, write.summary) for n, write in askable_writes().items()},
 }
@@ -67,6 +68,6 @@ ACTIONS = {
 @cache
 def tools_for(agent: Specialist, intent: str) -> tuple[Tool, ...]:
     """The agent's reads, and no write but the one that was asked for: a question has none to call."""
-    reads = [n for n in READS if n.startswith(f"{agent}.") or n == RECENT.name]
+    reads = [n for n in READS if n in ACTIONS and (n.startswith(f"{agent}.") or n == RECENT.name)]
     actions = [ACTIONS[name] for name in dict.fromkeys([intent, *reads])]
     return (*actions, ASK_REQUESTER, COMPLETE_OR_ESCALATE)

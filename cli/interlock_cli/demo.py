@@ -61,7 +61,11 @@ def _tell(requester: Client, approver: Client, admin: Client) -> None:
     _show(_verified(requester, waiting["id"]), "resolved")
     admin.call("PUT", "/mode", {"mode": "dry_run"})
 
-    _heading("4. What is not its job goes to a person")
+    _heading("4. A setting is read, and changed where its value comes from")
+    _ask(requester, "what is DB_POOL set to on refund-worker?", "resolved")
+    _ask(requester, "set DB_POOL to 20 on refund-worker", "previewed")
+
+    _heading("5. What is not its job goes to a person")
     _ask(requester, "my office key card expired", "escalated")
 
 

@@ -11,6 +11,7 @@ from interlock_brain.reading import DIAGNOSE, SURVEY, Relative, Task
 from interlock_brain.tools import ACTIONS, ASK_REQUESTER, COMPLETE_OR_ESCALATE, Tool
 from interlock_brain.understanding.prose import own_words
 from interlock_contracts.actions.inventory import Found
+from interlock_contracts.actions.kubernetes import OnWorkload
 from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.values import JsonObject, Value
@@ -169,7 +170,8 @@ RESPONSE_FORMAT = {
 
 
 def _signature(tool: Tool) -> str:
-    fields = {n: f for n, f in tool.arguments.model_fields.items() if n not in _EVERYWHERE}
+    implied = (*_EVERYWHERE, "kind") if issubclass(tool.arguments, OnWorkload) else _EVERYWHERE
+    fields = {n: f for n, f in tool.arguments.model_fields.items() if n not in implied}
     return f"{tool.action}({', '.join(n + ('' if f.is_required() else '?') for n, f in fields.items())})"
 
 

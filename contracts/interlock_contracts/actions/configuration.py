@@ -99,7 +99,7 @@ CONFIG = Read(
     "k8s.config",
     ShowConfig,
     Config,
-    "Show a workload's variables, or a ConfigMap and what uses it.",
+    "Show variables, or a ConfigMap and its users.",
     restricted_as=(kubernetes.DESCRIBE.name,),
 )
 SET_ENV = Write("k8s.set_env", SetEnv, "Set or remove a container's variables.", ABSOLUTE, "the old values")
@@ -109,7 +109,7 @@ SET_CONFIG = Write(
 UNDO_ROLLOUT = Write(
     "k8s.undo_rollout",
     UndoRollout,
-    "Take back a change of configuration: go back to an earlier revision's whole pod template.",
+    "Take back a rollout's whole pod template.",
     "the revision is resolved when planned",
     "roll forward",
     restricted_as=(releases.ROLLBACK.name,),

@@ -6,14 +6,16 @@ from interlock_brain.packs.kubernetes import assigning
 from interlock_brain.packs.kubernetes.assigning import Unclear, Wanted
 from interlock_brain.packs.kubernetes.objects import Object, locate, with_container
 from interlock_brain.reading import Ask, Gap, Relative, Task
+from interlock_brain.understanding.asking import said
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Role
 from interlock_brain.understanding.pack import Action, Scene, task_of
-from interlock_brain.understanding.words import Hint, parts, singular, wordset
+from interlock_brain.understanding.words import Hint, wordset
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV
 from interlock_contracts.markdown import code
 
 _WORKLOAD = frozenset({Hint.WORKLOAD})
 _CONFIG_MAP = wordset("configmap cm")
+_ALL_OF_THEM = _CONFIG_MAP | wordset("env environment var variable config configuration setting")
 _WORDS = wordset("variable setting config configmap unset")
 
 # The argument that holds the names and values.
@@ -37,9 +39,9 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
 
 
 def _says_config_map(frame: Frame) -> bool:
-    said = {singular(part) for part in parts(frame.text)}
+    words = said(frame.words)
     is_given = frame.given.get("kind") == "ConfigMap" or "values" in frame.given
-    return is_given or (not frame.parsed and bool(said & _CONFIG_MAP or {"config", "map"} <= said))
+    return is_given or (not frame.parsed and bool(words & _CONFIG_MAP or {"config", "map"} <= words))
 
 
 def _locate(action: Action, frame: Frame, scene: Scene) -> list[Object]:
@@ -65,7 +67,9 @@ def _questions(frame: Frame, located: Object, scene: Scene) -> list[Task]:
     earlier = [str(frame.given[WHICH])] if WHICH in frame.given else []
     names = _answer(frame, WHICH) or assigning.names_in(frame, scene) or earlier
     each = [args | {WHICH: name} for name in names] or [args]
-    return [task_of(CONFIG.name, frame, replace(located, args=own)) for own in each]
+    is_answered = names or frame.parsed or args.get("kind") == "ConfigMap" or said(frame.words) & _ALL_OF_THEM
+    lacking = None if is_answered else frame.text
+    return [task_of(CONFIG.name, frame, replace(located, args=own), unanswered=lacking) for own in each]
 
 
 def _answer(frame: Frame, argument: str) -> list[str]:
@@ -90,7 +94,9 @@ def _write(frame: Frame, located: Object, scene: Scene) -> Task:
     if frame.words[0].hint is Hint.COMMAND and not asks:
         asks = ["env"]
     task = task_of(write.name, frame, replace(located, args=args, gap=located.gap or gap), asks=asks)
-    return task.model_copy(update={"relative": [v for v in wanted.values() if isinstance(v, Relative)]})
+    relative = [value for value in wanted.values() if isinstance(value, Relative)]
+    ways = assigning.NUMBER.fill(frame).directions.values() if len(wanted) == 1 else []
+    return task.model_copy(update={"relative": relative, "directions": dict(zip(wanted, ways, strict=False))})
 
 
 def _given(frame: Frame) -> Wanted:

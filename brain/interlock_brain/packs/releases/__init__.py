@@ -17,12 +17,10 @@ from interlock_brain.understanding.words import Hint, wordset
 from interlock_contracts.actions.configuration import UNDO_ROLLOUT
 from interlock_contracts.actions.releases import (
     CURRENT_RELEASE,
-    LAST_ROLLOUT,
     RELEASE_DIFF,
     RELEASE_HISTORY,
     ROLLBACK,
     SHOW_RELEASE,
-    LastRollout,
     Release,
     ReleaseDiff,
     ReleaseHistory,
@@ -38,7 +36,7 @@ _ASKS: dict[Ask, str] = {
     "previous": "previous before prior",
 }
 _A_RELEASE = wordset("version release image tag build")
-_READS = (CURRENT_RELEASE, SHOW_RELEASE, RELEASE_HISTORY, RELEASE_DIFF, LAST_ROLLOUT)
+_READS = (CURRENT_RELEASE, SHOW_RELEASE, RELEASE_HISTORY, RELEASE_DIFF)
 
 
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
@@ -115,6 +113,5 @@ PACK = Pack(
         Release: answers.release,
         ReleaseHistory: answers.history,
         ReleaseDiff: answers.diff,
-        LastRollout: answers.last_rollout,
     },
 )

@@ -2,8 +2,8 @@
 
 from interlock_brain.reading import Task
 from interlock_brain.wording import bullets, cut, paragraphs, table, when
-from interlock_contracts.actions.releases import LastRollout, Release, ReleaseDiff, ReleaseHistory
-from interlock_contracts.markdown import code, counted, listed
+from interlock_contracts.actions.releases import Release, ReleaseDiff, ReleaseHistory
+from interlock_contracts.markdown import code, counted
 
 
 def _app(release: Release) -> str:
@@ -71,8 +71,3 @@ def diff(task: Task, diff: ReleaseDiff) -> str:
         f"{code(old.image)} to {code(new.image)}{between}.",
         _table([new, *diff.between, old]),
     )
-
-
-def last_rollout(task: Task, last: LastRollout) -> str:
-    did = f"changed {listed(last.changed)}" if last.changed else "is not on record"
-    return f"The last rollout of {code(task.args.get('name'))} {did}."
