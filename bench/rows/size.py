@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from uuid import UUID
 
 from bench.report import Check, Figure, Result
 from bench.rig import Rig, interleaved, open_rig, until, value
@@ -45,13 +46,18 @@ def _add_pods(cluster: Cluster, count: int) -> None:
 
 
 async def _add_tickets(rig: Rig, count: int) -> None:
-    """Copies of real ones, with their turns, actions and audit entries, which skip the chain."""
     database = rig.database
     await real_tickets(rig, MIX).burst(len(MIX))
     originals = await value(
         database, "SELECT ARRAY(SELECT id FROM tickets ORDER BY number DESC LIMIT %s)", len(MIX)
     )
     copies = math.ceil((count - await value(database, "SELECT count(*) FROM tickets")) / len(MIX))
+    await copy_tickets(rig, originals, copies)
+
+
+async def copy_tickets(rig: Rig, originals: list[UUID], copies: int) -> None:
+    """With their turns, actions and audit entries, which skip the chain."""
+    database = rig.database
     async with database.transaction():
         await database.execute("SET LOCAL session_replication_role = replica")  # no triggers
         for table in ("tickets", "turns", "actions", "audit"):

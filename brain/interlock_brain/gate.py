@@ -22,7 +22,8 @@ _OBSTACLES: dict[Obstacle, str] = {
     "out_of_scope": "This is not something that I can do: I look after Kubernetes workloads, Redis keys "
     "and releases.",
     "language": "I can only read English, and this seems to be in another language.",
-    "later": "This asks for something at another time, and I can only act now. Ask again when it is due.",
+    "later": "This is for another time, and I cannot schedule it as it is, so I am changing nothing. "
+    "I take times such as `tomorrow at 06:00`, `for two hours` and `until Monday 09:00`.",
     "conditional": "This depends on a condition that I cannot judge. Ask again once it holds.",
     "not_a_request": "This talks about a change without asking for it, so I am changing nothing.",
     "unclear": "I could not work out all that this asks for. Name the action and its target, "
@@ -123,6 +124,8 @@ def check_model(turn: Turn, reading: Reading, second: Reading) -> list[str]:
         return []
     if second.obstacle in ("later", "conditional", "not_a_request") or is_surely_unsupported(second):
         raise escalation_for(second)
+    if any(write.when for write in agreed) and not all(write.when for write in writes):
+        raise Escalation("later", _OBSTACLES["later"])
     if sure and not agreed:
         raise Escalation(
             "engines_disagree",
@@ -164,7 +167,16 @@ def _names(said: str, target: str) -> bool:
 
 def _same(write: Task, other: Task) -> bool:
     alike = (write.intent, write.relative, write.pod_of) == (other.intent, other.relative, other.pod_of)
+    alike &= _moments(write) == _moments(other)
     return alike and not differences(write.args, other.args)
+
+
+def _moments(write: Task) -> object:
+    return (
+        write.when.model_dump(include={"run_at", "revert_at", "lasts"}, exclude_none=True)
+        if write.when
+        else {}
+    )
 
 
 def differences(asked: JsonObject, called: JsonObject) -> list[str]:

@@ -1,8 +1,10 @@
 """What an engine makes of a turn: the tasks that it asks for, and what could not be accounted for."""
 
+from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
+from interlock_contracts.timing import Timed, Undo
 from interlock_contracts.values import JsonObject, Value
 
 Specialist = Literal["k8s", "redis", "release", "incident"]
@@ -74,6 +76,25 @@ class Gap(Value):
     choices: list[str] = []
 
 
+TIME = "time"  # the argument of a question about when
+
+
+class When(Timed):
+    """The time of a write. It has a gap while its words could mean several moments, or none."""
+
+    words: str
+    said: JsonObject = {}  # what they say, for an answer to complete
+    lasts: int | None = None  # seconds until the end, for a write that starts at once
+    way_back: Undo | None = None
+    gap: Gap | None = None
+    doubts: list[str] = []
+
+    def on(self, now: datetime) -> dict[str, object]:
+        """The fields of a request that is planned at this moment."""
+        end = now + timedelta(seconds=self.lasts) if self.lasts else self.revert_at
+        return {"run_at": self.run_at, "revert_at": end, "way_back": self.way_back}
+
+
 class Task(Value):
     agent: Specialist
     intent: str  # a name of the catalogue, DIAGNOSE or SURVEY
@@ -84,6 +105,7 @@ class Task(Value):
     asks: list[Ask] = []
     unanswered: str | None = None  # words of a question that its read cannot answer
     unsupported: str | None = None  # why a write cannot do what its words ask, as a sentence
+    when: When | None = None
     gap: Gap | None = None
     doubts: list[str] = []  # Markdown sentences on what was assumed
     words: str  # the requester's own words that asked for it

@@ -34,6 +34,9 @@ class Mistake:
 
 async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionRequest:
     """The worded answer to a read, or the write to add to the plan."""
+    if task.when and task.when.gap:
+        raise Question(task.when.gap)
+    moments = task.when.on(work.turn.post.at.replace(microsecond=0)) if task.when else {}
     task, assumed = await _aimed(task, work)
     args, assumes = await resolve(task, work)
     task = task.model_copy(update={"args": args, "relative": [], "pod_of": None})
@@ -51,7 +54,7 @@ async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionReque
         for call in calls:
             result = await _call(call, task, work)
             if isinstance(result, ActionRequest):
-                return result.model_copy(update={"assumes": assumed | assumes})
+                return result.model_copy(update={"assumes": assumed | assumes, **moments})
             if isinstance(result, Mistake):
                 work.note(f"refused a tool call: {result.message}")
                 if not by_model:  # it would only make the same call again

@@ -59,13 +59,18 @@ def _tell(requester: Client, approver: Client, admin: Client) -> None:
     _says("approver", "approves")
     approver.call("POST", f"/actions/{waiting['actions'][0]['id']}/approve")
     _show(_verified(requester, waiting["id"]), "resolved")
+
+    _heading("4. A change can have an end, and is then taken back")
+    admin.call("PUT", "/mode", {"mode": "auto"})
+    timed = _ask(requester, "scale checkout to 6 for 15 seconds", "scheduled")
+    _show(_over(requester, timed["id"]), "resolved")
     admin.call("PUT", "/mode", {"mode": "dry_run"})
 
-    _heading("4. A setting is read, and changed where its value comes from")
+    _heading("5. A setting is read, and changed where its value comes from")
     _ask(requester, "what is DB_POOL set to on refund-worker?", "resolved")
     _ask(requester, "set DB_POOL to 20 on refund-worker", "previewed")
 
-    _heading("5. What is not its job goes to a person")
+    _heading("6. What is not its job goes to a person")
     _ask(requester, "my office key card expired", "escalated")
 
 
@@ -97,6 +102,16 @@ def _show(ticket: Json, expected: str) -> Json:
     retry_error_callback=lambda _: fail("The rollback was not verified in two minutes."),
 )
 def _verified(requester: Client, ticket_id: str) -> Json:
+    return requester.settled(ticket_id)
+
+
+@retry(
+    retry=retry_if_result(lambda ticket: ticket["status"] == "scheduled"),
+    wait=wait_fixed(0.25),
+    stop=stop_after_delay(120),
+    retry_error_callback=lambda _: fail("The scale was not taken back in two minutes."),
+)
+def _over(requester: Client, ticket_id: str) -> Json:
     return requester.settled(ticket_id)
 
 

@@ -1,12 +1,12 @@
 """What crosses the broker. A message of another `version` is not parsed: it becomes a dead letter."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
 from pydantic import Field
 
-from interlock_contracts.timing import Timed
+from interlock_contracts.timing import Timed, Undo
 from interlock_contracts.values import MAX_PLAN, JsonObject, Value
 
 MAX_MESSAGE_BYTES = 4 * 2**20
@@ -28,7 +28,7 @@ class Post(Value):
     subject: str = ""
     body: str
     answered: bool = False  # False in `Turn.thread` means that a newer post superseded its turn
-    at: datetime | None = None  # when it arrived: "in an hour" counts from here
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))  # when it arrived
 
 
 class AgentSettings(Value):
@@ -46,6 +46,7 @@ class ActionRequest(Timed):
     args: JsonObject = {}
     # What a relative amount was counted from, such as {"replicas": 4}. If it has moved, the turn runs again.
     assumes: JsonObject = {}
+    way_back: Undo | None = None  # with `revert_at`: it is refused if its real undo is another
 
 
 class TicketAction(Timed):

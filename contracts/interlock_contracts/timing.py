@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, Field
 
-from interlock_contracts.values import Value
+from interlock_contracts.values import JsonObject, Value
 
 Moment = Annotated[
     AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
@@ -16,6 +16,13 @@ Moment = Annotated[
 class Timed(Value):
     run_at: Moment | None = Field(None, description="When it starts, as RFC 3339. Default: at once.")
     revert_at: Moment | None = Field(None, description="When its undo runs, as RFC 3339. Default: never.")
+
+
+class Undo(Value):
+    """How a requester says that a write ends, as in "back to 3". Only the arguments that they gave."""
+
+    name: str = Field(max_length=100)
+    args: JsonObject = {}
 
 
 def exactly(moment: datetime, timezone: str) -> str:

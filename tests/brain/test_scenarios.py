@@ -119,10 +119,19 @@ def test_never_mind_withdraws_a_waiting_write(ask, world, model):
     assert world.cluster.replicas("payments", "checkout") == 4
 
 
+def test_a_model_points_at_a_time_and_cannot_leave_it_out(ask):
+    text = "restart checkout in 3 hours"
+    [write] = ask(text, reads_as(proposal("k8s.restart", name="checkout", when="in 3 hours")))["actions"]
+    assert write["run_at"]
+    for invented in ({}, {"when": "in 5 minutes"}):
+        ticket = ask(text, reads_as(proposal("k8s.restart", name="checkout", **invented)))
+        assert (ticket["status"], ticket["actions"]) == ("escalated", [])
+
+
 def test_what_is_not_our_job_or_not_for_now_goes_to_a_person(ask):
     for text, verdict, why in [
         ("my office key card expired", "out_of_scope", "not something that I can do"),
-        ("restart checkout tonight at 2", "later", "another time"),
+        ("restart checkout after the sale", "later", "another time"),
     ]:
         ticket = ask(text, reads_as(verdict=verdict))
         assert (ticket["status"], ticket["actions"]) == ("escalated", [])

@@ -10,7 +10,7 @@ from interlock_brain.reading import Reading
 
 def _is_sure(reading: Reading, threshold: float) -> bool:
     if reading.obstacle:
-        # No model can lift these: nothing runs later, or on a condition.
+        # No model can lift these: nothing runs at a time that is not understood, or on a condition.
         return reading.obstacle in ("later", "conditional") or is_surely_unsupported(reading)
     understood = bool(reading.tasks) or reading.remark or reading.is_about_the_thread
     return understood and confidence_of(reading) >= threshold

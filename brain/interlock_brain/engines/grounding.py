@@ -16,9 +16,11 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import PLACE_ARGUMENTS, Place, places_in
 from interlock_brain.understanding.prose import own_words
 from interlock_brain.understanding.reader import Reader
+from interlock_brain.understanding.timing import Clock, checked
 from interlock_brain.understanding.words import parts, phrase
 from interlock_contracts.actions.base import TARGET_ARGUMENTS, Arguments
 from interlock_contracts.actions.kubernetes import Describe, Events
+from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code, listed
 from interlock_contracts.validation import explain
 from interlock_contracts.values import JsonObject
@@ -49,8 +51,17 @@ def ground(said: Classification, view: TicketView, reader: Reader) -> Reading:
     tagging, scene = reader.tag(view.turn.post, view.turn, Names(view.inventory))
     marks = [*tagging.marks, *(mark for frame in tagging.frames for mark in frame.marks)]
     frames = [_frame(proposal, said.confidence, marks, view) for proposal in said.tasks] if asks else []
+    clock = Clock.of(view.turn.post, view.turn)
+    for frame in frames:
+        if (words := frame.given.pop("when", None)) and frame.label in WRITES:
+            # The model only points at the words. The moments come from the same parser as ever.
+            if not (_is_said(str(words), view) and (span := clock.span(str(words)))):
+                return Reading(
+                    obstacle="later", understood=f"It says {code(words)}.", confidence=said.confidence
+                )
+            frame.when = clock.when(span, str(words))
     tasks = [task for frame in frames for task in _tasks(frame, scene, reader)]
-    return Reading(
+    reading = Reading(
         tasks=bound(tasks, view.memory.tasks if view.memory else [], view.inventory),
         review=[f"I did not use these words: {code(words)}." for words in said.unplaced],
         obstacle=obstacle,
@@ -59,6 +70,7 @@ def ground(said: Classification, view: TicketView, reader: Reader) -> Reading:
         resumes=said.verdict == "answer" and bool(view.memory),
         confidence=said.confidence,
     )
+    return checked(reading, frames)
 
 
 def _tasks(frame: Frame, scene: Scene, reader: Reader) -> list[Task]:
@@ -119,7 +131,9 @@ def _checked(proposal: Proposal) -> JsonObject:
         raise Unusable(f"gave a relative amount that {code(proposal.intent)} does not take")
     args = {name: value for name, value in proposal.args.items() if name not in relative}
     try:
-        model.model_validate({name: value for name, value in args.items() if name != "environment"})
+        model.model_validate(
+            {name: value for name, value in args.items() if name not in ("environment", "when")}
+        )
     except ValidationError as error:
         # An error of no one field is a "give at least one of".
         wrong = [e for e in error.errors() if e["loc"] and e["type"] != "missing"]

@@ -103,9 +103,10 @@ class LlmEngine:
 
 
 def _is_the_threads_business(first: Reading, view: TicketView) -> bool:
-    """An undo, a withdrawn step or "do it again" rests on writes that the model does not see."""
+    """An undo, a withdrawn step, a new time or "do it again" rests on what the model does not see."""
     repeats = first.resumes and not (view.memory and view.memory.question)
-    return bool(first.undoes or first.reports or repeats or (first.withdraws and not first.tasks))
+    retimes = view.turn.thread and any(task.when for task in first.tasks)
+    return bool(retimes or first.undoes or first.reports or repeats or (first.withdraws and not first.tasks))
 
 
 def _prose(answer: AIMessage) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from interlock_brain.reading import Gap, Memory, Reading, Task
+from interlock_brain.reading import TIME, Gap, Memory, Reading, Task
 from interlock_brain.understanding import answering, guards, recall, sequence, withdrawing
 from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.frames import AMOUNTS, FOLLOW_UPS, HOLDS, Frame, Kind, Mark, Role, Tagging
@@ -217,6 +217,8 @@ class Dialog:
 
     def _answer(self) -> Reading:
         assert self.memory and self._question
+        if self._question.argument == TIME:  # It was no time, or `retiming` would have taken it.
+            return self._reading(tasks=self.memory.tasks, resumes=True)
         tasks = answering.answered(self.memory, self._marks, self.scene, self.interpreter.labels)
         review = [doubt for task in tasks if task.intent in WRITES for doubt in task.doubts]
         if answering.is_word_for_word(self._question, self.scene):

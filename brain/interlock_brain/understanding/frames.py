@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from interlock_brain.reading import Relative
+from interlock_brain.reading import Relative, When
 from interlock_brain.understanding.words import Phrase, Word, typed, wordset
 from interlock_contracts.markdown import code
 from interlock_contracts.values import JsonObject
@@ -43,6 +43,7 @@ AMOUNTS = (Role.VALUE, Role.MORE, Role.LESS)
 # Labels that belong to no pack. docs/corpus.md says what each means.
 HOLDS = wordset("later condition negated retraction report musing caveat")
 FOLLOW_UPS = wordset("undo again same correct drop accept progress answer remark")
+LATER = "later"
 COMPLAINT, CHANGE, QUESTION, OTHER = "complaint", "change", "question", "other"
 
 
@@ -69,6 +70,8 @@ class Frame:
     answers: str = ""  # the argument that a question asked for
     odds: dict[str, float] = field(default_factory=dict)  # of each label, where the tagger gives them
     parsed: bool = False  # from a command, so no word of it is left over
+    when: When | None = None
+    way_back: "Frame | None" = None  # the words that say what its end is: "and back to 3"
 
     @property
     def text(self) -> str:

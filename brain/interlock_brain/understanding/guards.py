@@ -94,17 +94,20 @@ def a_negation(case: Case) -> Objection | None:
 
 
 def another_time(case: Case) -> Objection | None:
-    """Only in the request's last clause and right after it: a reason may speak of any time."""
+    """A time that `timing` did not take. Only in the request's last clause and right after it.
+
+    A reason may speak of any time, and so may a value in quotes.
+    """
     if any(slot.argument == "seconds" for slot in case.action.slots.slots):
         return None  # there a time is the value
     own = [case.frame.words, *clauses(case.frame.words)][-1]
+    own = [word for word in own if word.line.text[: word.start].count('"') % 2 == 0] or own[:1]
     after = [word for word in case.sentence if own[-1].at < word.at <= own[-1].at + 3]
     found = _NOT_NOW.search(_spoken([*own, *after]))
     if found and found.start() <= len(_spoken(own)) + 1:
         return Objection(f"It says {code(found[0].replace('TIME', 'a set time'))}.", "later")
-    if field := next(
-        filter(None, (_DUE.match(word.line.text) for word in case.words if word.start == 0)), None
-    ):
+    lines = (word.line.text for word in case.words if word.start == 0 and not word.is_mark)
+    if field := next(filter(None, map(_DUE.match, lines)), None):
         return Objection(f"It says {code(field.string[:100])}.", "later")
     return None
 

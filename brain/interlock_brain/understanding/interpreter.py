@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from interlock_brain.reading import DIAGNOSE, Reading, Task
-from interlock_brain.understanding import guards
+from interlock_brain.understanding import guards, timing
 from interlock_brain.understanding.asking import errand
 from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.corrections import corrected
@@ -60,7 +60,7 @@ class Interpreter:
             return reading.model_copy(update=unmet)
         unused = [frame for frame in tagging.frames if frame not in known]
         resolved.doubts += [*final.doubts, *(f"I am not acting on {frame.quoted}." for frame in unused)]
-        return self._guarded(reading, resolved, tagging, scene)
+        return timing.checked(self._guarded(reading, resolved, tagging, scene), resolved.frames)
 
     def _handed_over(self, found: Objection, tagging: Tagging, scene: Scene) -> Reading:
         """Reads are harmless, so the person who takes over gets what can be found out."""

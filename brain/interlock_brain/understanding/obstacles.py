@@ -4,6 +4,7 @@ from interlock_brain.reading import Obstacle
 from interlock_brain.understanding.frames import CHANGE, COMPLAINT, HOLDS, OTHER, Frame, Kind, Role, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.labels import Labels
+from interlock_brain.understanding.timing import unread_time
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
 
@@ -20,6 +21,8 @@ def obstacle(tagging: Tagging, labels: Labels) -> Objection | None:
     # A write's requester is told what was left out. An answer would close the ticket with that unmet.
     outweighs = is_sure and write
     hold = first(*_HELD) or first(*HOLDS)
+    if time := unread_time(tagging):
+        return Objection(f"It says {time.quoted}.", "later")
     if hold and (kind in (Kind.TALK, Kind.TIMED) or (write and not is_sure)):
         return Objection(f"It says {hold.quoted}.", _HELD.get(hold.label, "not_a_request"))
     if kind in (Kind.TALK, Kind.TIMED):

@@ -9,7 +9,12 @@ from interlock_contracts.messages import ActionRequest, Post, TicketAction, Turn
 
 
 def as_if_waiting(turn: Turn, steps: dict[UUID, Task], post: Post) -> Turn:
-    waiting = [ActionRequest(id=key, name=task.intent, args=task.args) for key, task in steps.items()]
+    waiting = [
+        ActionRequest(id=key, name=task.intent, args=task.args).model_copy(
+            update=task.when.on(post.at) if task.when else {}
+        )
+        for key, task in steps.items()
+    ]
     actions = [TicketAction(**w.model_dump(), status="awaiting_approval", post_id=post.id) for w in waiting]
     return turn.model_copy(
         update={"waiting": [*turn.waiting, *waiting], "actions": [*turn.actions, *actions]}

@@ -43,7 +43,8 @@ def _with_commands_found(tagging: Tagging, passage: Passage) -> Tagging:
     others = {word.hint for word in passage.words} - {Hint.COMMAND, Hint.BREAK, Hint.SUBJECT_END, Hint.REPLY}
     if others <= {Hint.PASTED}:  # with its output, a command has been run
         return Tagging({Kind.TALK if others else Kind.REQUEST: 1}, [Frame(CHANGE, pasted, 1)])
-    if tagging.kind in (Kind.REQUEST, Kind.QUESTION) and not any(frame.marks for frame in tagging.frames):
+    asks = tagging.kind in (Kind.REQUEST, Kind.TIMED, Kind.QUESTION)
+    if asks and not any(frame.marks for frame in tagging.frames):
         holds = [frame for frame in tagging.frames if frame.label in HOLDS]
         return Tagging(tagging.odds, [Frame(CHANGE, pasted, 1), *holds], tagging.marks)
     return tagging

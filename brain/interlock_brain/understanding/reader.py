@@ -13,6 +13,8 @@ from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.passage import Passage, passage_of
 from interlock_brain.understanding.pastes import with_pastes_read
 from interlock_brain.understanding.prose import lines
+from interlock_brain.understanding.retiming import retimed, with_lost_time_doubted
+from interlock_brain.understanding.timing import Clock, with_times_read
 from interlock_brain.understanding.words import Hint, wordset
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
@@ -60,12 +62,16 @@ class Reader:
         tagging, scene = self.tag(post, turn, names)
         if _is_foreign(scene.passage):
             return Reading(obstacle="language", confidence=0.9)
+        clock = Clock.of(post, turn)
+        if scene.passage.is_reply and (about_a_time := retimed(scene.passage, turn, memory, clock)):
+            return about_a_time
+        tagging, scene = with_times_read(tagging, scene, clock)
         if not scene.passage.is_reply:
             reading = self.interpreter.read(tagging, scene)
             return (
                 self._forwarded_question(post, names) if _asks_nothing_itself(tagging) else None
             ) or reading
-        return Dialog(tagging, scene, turn, memory, self.interpreter).read()
+        return with_lost_time_doubted(Dialog(tagging, scene, turn, memory, self.interpreter).read(), turn)
 
     def _forwarded_question(self, post: Post, names: Names) -> Reading | None:
         """For "can you answer this?". Somebody else's words may ask for a read, and never for a write."""

@@ -26,7 +26,15 @@ def frame_of(task: Task, scene: Scene) -> Frame:
     answers = task.gap.argument if task.gap else ""
     words = [*phrase(task.words)]
     return Frame(
-        task.intent, words, task.confidence, marks, given, [*task.relative], answers=answers, parsed=True
+        task.intent,
+        words,
+        task.confidence,
+        marks,
+        given,
+        [*task.relative],
+        answers=answers,
+        parsed=True,
+        when=task.when,
     )
 
 

@@ -88,7 +88,7 @@ class Planner:
                 timing = Timing(
                     self._database, self._policy.current, self._handlers[action.name], ticket, action
                 )
-                verdict = await timing.judged(verdict, terms.mode, before)
+                verdict = await timing.judged(verdict, terms.mode, before, request.way_back)
                 action.rule = verdict.rule if verdict else None
                 warn_of_protections(self._policy.current, ticket, action, found)
             plan.append(Step(action, verdict))

@@ -6,7 +6,7 @@ from typing import Any
 
 from interlock_contracts.markdown import code
 from interlock_contracts.messages import ActionRequest
-from interlock_contracts.timing import exactly
+from interlock_contracts.timing import Undo, exactly
 from interlock_executor.domain.handler import Approved, Handler
 from interlock_executor.domain.ledger import reverts
 from interlock_executor.domain.ledger.action import Action
@@ -30,12 +30,18 @@ class Timing:
     ticket: Ticket
     write: Action  # previewed, and not yet on the ticket
 
-    async def judged(self, verdict: Verdict, mode: Mode, before: list[Action]) -> Verdict | None:
+    async def judged(
+        self, verdict: Verdict, mode: Mode, before: list[Action], way_back: Undo | None
+    ) -> Verdict | None:
         """The stricter of the verdicts on its start and its end. If None, the write's reason says why."""
         write = self.write
         earlier = reverts.extended(self.ticket, write)
         undo = earlier.undo if earlier else self._undo() if write.revert_at else None
-        if why := self._bad_moment(before) or await self._bad_end(earlier, undo):
+        if (
+            why := self._bad_moment(before)
+            or await self._bad_end(earlier, undo)
+            or _other_end(way_back, undo)
+        ):
             write.reason = why
             return None
         if earlier:
@@ -88,3 +94,17 @@ class Timing:
             return "This change could not be undone, so it cannot have an end."
         write.warn("Since it changes nothing, nothing is taken back at its end.")
         return None
+
+
+def _other_end(asked: Undo | None, undo: ActionRequest | None) -> str | None:
+    if not asked:
+        return None
+    if not undo or undo.name != asked.name:
+        return f"It ends with {code(asked.name)}, which is not its undo. Ask for that on its own."
+    for name, value in asked.args.items():
+        if undo.args.get(name) != value:
+            return (
+                f"At its end, {code(name)} can only go back to what it is now, {code(undo.args.get(name))}, "
+                f"and not to {code(value)}. Ask again with that, or with no end."
+            )
+    return None

@@ -28,10 +28,10 @@ def test_a_routine_request_needs_no_review(text):
 @pytest.mark.parametrize(
     ("text", "obstacle"),
     [
-        ("restart checkout tomorrow", "later"),
-        ("restart checkout at 2am", "later"),
+        ("restart checkout every night at 2am", "later"),
+        ("restart checkout for an hour", "later"),
         ("restart checkout on election day", "later"),
-        ("suspend nightly-reindex from Monday", "later"),
+        ("suspend nightly-reindex until the migration is over", "later"),
         ("drain node-2 right after standup", "later"),
         ("roll back checkin only if the errors return", "conditional"),
         ("scale checkout to 8 with Dana's approval", "conditional"),
@@ -51,6 +51,28 @@ def test_a_routine_request_needs_no_review(text):
 def test_a_change_for_another_time_or_person_is_not_planned(text, obstacle):
     reading = SANDBOX.read(text)
     assert (reading.tasks, reading.obstacle) == ([], obstacle)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "restart checkout at 2am",
+        "restart checkout tomorrow",
+        "suspend nightly-reindex from Monday",
+        "scale checkout to 6 for two hours",
+        "scale checkout to 8 now, and back to 4 at 18:00",
+        "scale checkout to 6 at 2099-01-05T18:00:00Z",
+        "kubectl -n payments scale deploy/checkout --replicas=6 for two hours",
+        "Service: checkout\nAction: scale to 6 replicas\nWhen: tomorrow 18:00\nDuration: 3 hours",
+    ],
+)
+def test_a_change_for_another_time_keeps_its_time_or_asks_for_it(text):
+    [task] = SANDBOX.read(text).tasks
+    assert (
+        task.gap.argument == "time"
+        if task.gap
+        else task.when.run_at or task.when.revert_at or task.when.lasts
+    )
 
 
 @pytest.mark.parametrize("text", ["@ingrid restart checkout", "Restart checkout. The vendor suggested it."])

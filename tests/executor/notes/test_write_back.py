@@ -45,6 +45,15 @@ def test_in_auto_the_reply_is_posted_and_does_not_come_back(auto, source):
     assert (len(auto.turns(ticket)), len(auto.notes(ticket))) == (2, 1)  # heard, and not answered
 
 
+def test_a_timed_write_tells_its_thread_when_it_ran_and_when_it_was_taken_back(auto):
+    thread, ticket = auto.ask("github", "scale checkout to 5 in 2 seconds for 4 seconds")
+    eventually(lambda: auto.world.settled(ticket)["status"] == "resolved")
+    scheduled, applied, *later = (comment.text for comment in auto.posted(thread, ticket))
+    assert "Scheduled" in scheduled and "Applied" in applied and "Undo the change" in applied
+    assert any("Applied" in text and "from 5 to 4" in text for text in later)
+    assert auto.world.cluster.replicas("payments", "checkout") == 4
+
+
 def test_follow_ups_say_what_was_applied_and_that_it_became_healthy(auto):
     thread, ticket = auto.ask("jira", "scale checkout to 5")
     eventually(lambda: auto.world.settled(ticket)["actions"][0]["verified"])
