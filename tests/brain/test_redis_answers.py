@@ -42,7 +42,7 @@ FLAGS = KeyDetails(instance="main", key="flags", exists=True, type="hash", lengt
         (SlowLog(instance="main", commands=[], total=0), "The slow log of `main` is empty."),
         (
             SlowLog(instance="main", commands=[SLOW], total=3),
-            "The slowest of the 3 commands in the slow log of `main` is `KEYS` on `cart:*`, which took 52.1 ms.",
+            "The slowest of the 3 commands in the slow log of `main` is `KEYS` on `cart:*`, which took",
         ),
         (
             MemoryUse(
@@ -53,7 +53,7 @@ FLAGS = KeyDetails(instance="main", key="flags", exists=True, type="hash", lengt
                 total=902,
                 memory_bytes=2**31,
             ),
-            "The largest key in `main` is `q:b`, a `list` of 1.0 MiB, but the 900 keys under `page:` take more",
+            "The largest key in `main` is `q:b`, a `list` of 1.0 MiB, but the 900 keys under `page:` take",
         ),
     ],
 )

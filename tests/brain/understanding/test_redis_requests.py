@@ -15,7 +15,7 @@ TYPES = {
     "string": "motd maintenance:on cache:users/41/profile cache:users/41/profile/photo "
     "cache:users/417/profile cache:users/41/settings cache:users/52/settings "
     "cache:orgs/41/profile :1:rates:7 :1:rates:1 "
-    "celery-task-meta-1 web:sessions:a1 web:sessions:a2",
+    "ban:192.0.2.7 ban:192.0.2.70 celery-task-meta-1 web:sessions:a1 web:sessions:a2",
     "hash": "flags one_click dark_mode wizard limits",
     "set": "banned enabled_flags queues web:index:jo@example.org",
     "zset": "retry",
@@ -109,6 +109,8 @@ LIKELY = {
     "[[redis.delete: clear all the web session {t:keys}]]": [{"pattern": "web:sessions:*"}],
     "[[redis.delete: drop {t:any key starting with queue}:]]": [{"pattern": "queue:*"}],
     "[[redis.delete: of {t:queue:*} delete only {t:queue:default}]]": [{"keys": ["queue:default"]}],
+    "[[redis.delete: unblock {t:192.0.2.7}]]": [{"keys": ["ban:192.0.2.7"]}],
+    "[[redis.set: turn {v:off} {t:one_click}]]": [sets("one_click", "false", "boolean")],
     "[[redis.delete: purge the {t:celery queue}]]": [{"keys": ["celery"]}],
     "[[redis.delete: clear the {t:sidekiq retry set}]]": [{"keys": ["retry"]}],
     "[[redis.delete: log out {t:jo@example.org}]]": [{"keys": ["web:sessions:a1"]}],
@@ -203,6 +205,7 @@ def test_what_would_do_more_or_less_than_asked_goes_to_a_person(ticket):
         ("[[redis.inspect: what is the {f:TTL} of {t:flags}?]]", "redis.inspect", {"key": "flags"}),
         ("[[redis.slowlog: SLOWLOG GET 10]]", "redis.slowlog", {}),
         ("[[redis.slowlog: any slow commands?]]", "redis.slowlog", {}),
+        ("[[redis.info: what's using all the memory?]]", "redis.biggest", {}),
         ("[[redis.biggest: redis-cli --bigkeys]]", "redis.biggest", {}),
     ],
 )

@@ -36,6 +36,10 @@ from interlock_contracts.markdown import code
 
 _KEYS = frozenset({Hint.KEY, Hint.PATTERN})
 _LIKELY = 0.5  # a read with no target fits any question, so the tagger must have meant it
+# The total is no answer to this, though the two questions share most of their words.
+_WHAT_TAKES_MEMORY = re.compile(
+    r"(?i)\b(what|which)('?s| is| keys?( are)?)? (us|eat|tak|hog|fill|consum)(es?|s|g?ing)? "
+)
 _ASKS: dict[Ask, str] = {
     "type": "type kind",
     "ttl": "ttl expire expires expiry expiration left",
@@ -70,6 +74,8 @@ def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
 
 def _about_the_instance(action: Action, frame: Frame, scope: Scope, inventory: Inventory) -> Task:
     where = located(None, scope, inventory, is_write=False)
+    if action.label == REDIS_INFO.name and _WHAT_TAKES_MEMORY.search(frame.text):
+        return task_of(BIGGEST.name, frame, where)
     if action.label == REDIS_INFO.name:
         lacking = unanswered(frame, _OF_AN_INSTANCE)
     else:  # neither can be narrowed to some keys

@@ -164,6 +164,9 @@ def _in_key(keys: Keys, names: list[str], request: _Request) -> list[_Part]:
     if not names:
         said = flags.parts_said(request.frame, keys.text, request.live)
         switches = [flag for flag in own if not flag.in_set and flag.field != flag.name]
+        if not said and switches:
+            doubt = f"I took {listed(flag.field or flag.key for flag in switches)} to be the switch."
+            keys = replace(keys, doubt=keys.doubt or (doubt if switches[0].field else ""))
         return [_part_of(keys, flag) for flag in said or switches] or [_Part(keys)]
     parts = []
     for name in names:

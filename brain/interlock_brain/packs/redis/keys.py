@@ -64,7 +64,9 @@ def keys_of(frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys
         shaped = [
             word for word in mark.words if word.hint in (Hint.KEY, Hint.PATTERN) and not word.text.isalpha()
         ]
-        if mark.text in live or (" " not in mark.text and _is_typed(mark)):
+        if not frame.parsed and _is_an_id(mark, live):
+            described.append(mark.text)
+        elif mark.text in live or (" " not in mark.text and _is_typed(mark)):
             spelled.append(mark.text)
         else:
             spelled += [word.text for word in shaped]
@@ -151,6 +153,13 @@ def _named_elsewhere(unsure: Keys, text: str, ticket: list[Word], inventory: Inv
     if len(named) == 1 and not has_ids:
         return Keys(named[0], doubt=f"I took {code(text)} to mean {code(named[0])}.")
     return unsure
+
+
+def _is_an_id(mark: Mark, live: set[str]) -> bool:
+    """True for an address or a task's name, which looks like a key and is only a part of live ones."""
+    inside = re.compile(rf"(?<![^\W_]){re.escape(mark.text)}($|[:/|])")
+    is_plain = mark.text not in live and not re.search(r"[*:/|]", mark.text)
+    return is_plain and any(inside.search(key, 1) for key in live)
 
 
 def _is_typed(mark: Mark) -> bool:
@@ -262,7 +271,8 @@ def _best_fit(text: str, frame: Frame, inventory: Inventory) -> Keys:
         chosen = keys = _most_exact(keys)
         others = [*counts, *(shape.pattern for shape in inventory.shapes)]
         is_sure = bool(keys) and _singles_out(keys[0], said, fit(keys[0]), counts)
-        is_sure = is_sure and not (ids and _is_a_neighbour(keys[0], everything, others))
+        if keys and ids and _is_a_neighbour(keys[0], everything, others):
+            return Keys()
     if len(chosen) == 1 and is_sure:
         return Keys(chosen[0], chosen != keys, f"I took {code(text)} to mean {code(chosen[0])}.")
     return Keys(choices=tuple(chosen))
