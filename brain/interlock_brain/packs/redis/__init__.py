@@ -135,6 +135,8 @@ def _misread(frame: Frame) -> str | None:
     """Why the marks, taken at their word, would give another write than the one that is asked for."""
     if frame.has("pexpire", "expireat", "pexpireat"):
         return "I set a TTL only in seconds, as `EXPIRE` does."
+    if re.search(r"\b(take|remove|drop) (the|its) (ttl|expiry) (off|from)\b", frame.text, re.I):
+        return "I can set a key's TTL, and not take it away."
     if not frame.parsed and re.search(r":\S*\d (through|thru|to|\.\.\.?) \S+:\S*\d\b", frame.text, re.I):
         return "It gives a range of keys. Name each key, or give a pattern."
     return None

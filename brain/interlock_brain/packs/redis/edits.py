@@ -38,6 +38,7 @@ ACTIONS = (
 )
 
 _ADDING = re.compile(r"\b(add\w*|append|push|insert|enqueue|into|onto)\b", re.I)
+_SWITCHING = re.compile(r"(please )?((en|dis)able|(de)?activate|turn (on|off))\b", re.I)
 _REPLACING = re.compile(r"\b(overwrite|replace|reset)\b|^\W*(please )?set\b", re.I)
 _FOR_SOME = re.compile(
     r"\bfor (?!me\b|us\b|now\b|every|all\b|good\b|\w+ (?:min|hour|day|week))(?:the )?(\S+)", re.I
@@ -224,6 +225,13 @@ def _setting(request: _Request, part: _Part, wanted: Wanted) -> Task:
         return request.task(SET_VALUE.name, keys, said | {"value": wanted.remembered})
     if only_for := _only_for(request, wanted):
         return request.refused(f"It is only for {code(only_for)}, and I set a flag for everyone.")
+    if (
+        wanted.switch is None
+        and not values.is_a_share(wanted)
+        and _SWITCHING.match(frame.text)
+        and not frame.parsed
+    ):
+        return request.refused(f"It switches {key}, and I could not tell what {code(wanted.text)} is for.")
     if kind in ("list", "zset", "stream"):
         return request.refused(f"{key} is a {code(kind)}, and I set only strings, hashes and sets.")
     if frame.given.get("type") == "set" or kind == "set" or (flag and flag.in_set):

@@ -18,6 +18,7 @@ _PREFIXED = (
 _STARTING_WITH = re.compile(
     r"(?i)\bkeys? (?:that |which )?(?:start|begin)\w* with ['\"`]?([\w:/.|-]*[\w:/|])"
 )
+_ONLY = re.compile(r"(?i)(?<!not )(?<!n't )\b(only|just) `?$")
 _SEPARATORS = ":/._|-"
 _MANY = wordset("all every everything everyone everybody entire whole keys entries any each cache caches")
 _FILLERS = (_MANY - {"cache"}) | wordset("""
@@ -80,20 +81,28 @@ def keys_of(frame: Frame, ticket: list[Word], inventory: Inventory) -> list[Keys
     ):
         return [_under(prefix[1], live | {family.prefix for family in inventory.families})]
     if spelled:
-        return _narrowest([_typed(text, frame, inventory) for text in spelled], frame)
+        return [_narrowed(_typed(text, frame, inventory), ticket) for text in spelled]
     found = _all_described(described, frame, ticket, inventory) if described else []
-    if not any(keys.text for keys in found) and not frame.parsed and (wider := _telling(frame, inventory)):
+    is_settled = len(found) > 1 or any(keys.text and not keys.is_pattern for keys in found)
+    if not (is_settled or frame.parsed) and (wider := _telling(frame, inventory)):
         # The tagger may have marked only a part of the description, or none of it.
         again = _all_described(wider, frame, ticket, inventory)
-        found = again if not found or all(keys.text for keys in again) else found
-    return [each for keys in found for each in _through_an_index(keys, frame, inventory)]
+        # "All 500 prices" must not turn from a pattern into price 500.
+        is_alike = not any(keys.text for keys in found) or all(keys.is_pattern for keys in again)
+        found = again if not found or (is_alike and all(keys.text for keys in again)) else found
+    return [each for keys in found for each in _through_an_index(_narrowed(keys, ticket), frame, inventory)]
 
 
-def _narrowest(named: list[Keys], frame: Frame) -> list[Keys]:
+def _narrowed(keys: Keys, ticket: list[Word]) -> Keys:
     """In "of `lock:*` delete only `lock:7`", the pattern only says where to look."""
-    single = [keys.text for keys in named if not keys.is_pattern]
-    wide = [keys for keys in named if keys.is_pattern and any(fnmatchcase(key, keys.text) for key in single)]
-    return [keys for keys in named if keys not in wide] if frame.has("only", "just") else named
+    singled = [
+        word.text
+        for word in ticket
+        if word.hint in (Hint.KEY, Hint.PATTERN) and _ONLY.search(word.line.text[: word.start][-20:])
+    ]
+    inside = [key for key in singled if keys.is_pattern and key != keys.text and fnmatchcase(key, keys.text)]
+    doubt = f"I took this to be about only {listed(inside)}, and not all of {code(keys.text)}."
+    return Keys(inside[0], bool(_GLOB.search(inside[0])), doubt) if len(inside) == 1 else keys
 
 
 def _through_an_index(keys: Keys, frame: Frame, inventory: Inventory) -> list[Keys]:
@@ -308,4 +317,5 @@ def _singles_out(key: str, said: list[str], fitting: set[str], counts: dict[str,
     shared = max((p for p, count in counts.items() if key.startswith(p) and count > 1), key=len, default="")
     telling = [word for word in said if word not in _VAGUE] or said
     is_told = not shared or bool(fitting - _fitting(said, shared))
+    is_told &= not all(word.isdecimal() and len(word) < 4 for word in fitting)  # any text has a small number
     return is_told and 2 * len(fitting & {*telling}) >= len(telling)

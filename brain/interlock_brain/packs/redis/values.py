@@ -15,6 +15,7 @@ from interlock_contracts.markdown import code
 _DESCRIPTIONS = wordset(
     "previous old original default usual normal same null nil nothing empty blank remove now today"
 )
+_VERB = wordset("turn turned switch switched flip flipped toggle back flag feature")
 _PERCENT = re.compile(r"(100|\d\d?) ?(%|percent|pct)?")
 
 
@@ -46,6 +47,7 @@ def wanted_in(frame: Frame) -> list[Wanted]:
     marks = [] if frame.answers == "field" else frame.marked(Role.VALUE)
     if frame.words[0].hint is Hint.COMMAND:
         return [Wanted(mark.text) for mark in marks]
+    marks = [mark for mark in marks if frame.parsed or not _is_a_part_of_the_verb(mark)]
     if frame.marked(Role.MORE, Role.LESS) or any(_is_relative(mark) for mark in marks):
         return []
     if not marks and "value" in frame.given:
@@ -61,6 +63,13 @@ def wanted_in(frame: Frame) -> list[Wanted]:
         Wanted(switch=each) for each in said
     ]
     return [each for each in found if each] if all(found) else []
+
+
+def _is_a_part_of_the_verb(mark: Mark) -> bool:
+    """As "turn on" and "flag" are, if the tagger takes them for values."""
+    said = [word.lower for word in mark.words]
+    rest = [word for word in said if word not in _VERB]
+    return said != rest and len(rest) < 2 and all(flags.direction(word) is not None for word in rest)
 
 
 def _is_relative(mark: Mark) -> bool:

@@ -30,7 +30,7 @@ TIMEOUT = 2
 
 _ABOUT_A_SWITCH = re.compile(
     r"flag|feature|toggl|switch|flip|turn|[ns]abl|activat|\b(off|true|false)\b"
-    r"|\d ?%|percent|\w_\w+ (back |to )?on\b",
+    r"|\d ?%|percent|_\w{1,60} (back |to )?on\b",
     re.I,
 )
 _SWITCH_FIELD = re.compile(rb"(?:is_?)?(?:boolean|enabled?|active|on|value|state|status)", re.I)

@@ -89,6 +89,18 @@ async def test_a_sentinel_of_several_primaries_needs_a_name_and_may_be_one_of_se
     assert [(await cache.read("redis.info", instance=name)).keys for name in ("first", "second")] == [1, 0]
 
 
+async def test_the_other_sentinels_are_asked_when_the_configured_one_is_gone(servers, pair, connect):
+    primary, _ = pair
+    first, _ = (servers.sentinel(main=primary) for _ in range(2))
+    await until(lambda: first.run("SENTINEL", "SENTINELS", "main"))
+    handler, action = await (await connect(cache=url_of(first))).plan("redis.delete", keys=["flag"])
+
+    first.kill()
+    await handler.apply(action)
+
+    assert not primary.exists("flag")
+
+
 async def test_a_primary_that_steps_down_is_followed_to_its_successor(pair, connect):
     primary, replica = pair
     handler, action = await (await connect(cache=primary.url)).plan("redis.delete", keys=["flag"])
