@@ -64,7 +64,8 @@ def test_every_module_imports_without_torch_and_training_says_what_to_install():
 
 @pytest.mark.slow
 def test_a_short_training_gives_weights_that_the_brain_can_read_with(tmp_path):
-    pytest.importorskip("torch", reason="needs the train extra")
+    # Its threads spin while they wait for each other, which stalls it on a busy machine.
+    pytest.importorskip("torch", reason="needs the train extra").set_num_threads(1)
     from interlock_brain.training import clauses, tagger
     from interlock_brain.understanding.base_model import base_model
     from interlock_brain.understanding.clauses import ClauseModel
