@@ -74,6 +74,7 @@ class Gap(Value):
     argument: str
     question: str
     choices: list[str] = []
+    has_value: bool = False  # one was given and could not be used, so no other words may close this gap
 
 
 TIME = "time"  # the argument of a question about when

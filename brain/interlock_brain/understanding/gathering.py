@@ -266,7 +266,8 @@ def _goes_on(mark: Mark, frame: Frame) -> bool:
     is_listed = first.line.listed or (
         first.at > frame.words[-1].at and first.line is not frame.words[-1].line
     )
-    return is_listed or mark.role not in (*AMOUNTS, Role.FIELD)
+    is_its_label = mark.role is Role.FIELD and first.line is frame.words[0].line and first.start == 0
+    return is_listed or is_its_label or mark.role not in (*AMOUNTS, Role.FIELD)
 
 
 def _with_places(

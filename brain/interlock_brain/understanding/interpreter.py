@@ -8,7 +8,7 @@ from interlock_brain.understanding import guards, timing
 from interlock_brain.understanding.asking import errand
 from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.corrections import corrected
-from interlock_brain.understanding.frames import COMPLAINT, Kind, Tagging
+from interlock_brain.understanding.frames import COMPLAINT, Frame, Kind, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.labels import Labels
 from interlock_brain.understanding.obstacles import SURE, obstacle
@@ -36,11 +36,7 @@ class Interpreter:
         if isinstance(final, Objection):
             return self._handed_over(final, tagging, scene)
         tagging = replace(tagging, frames=final.frames)
-        known = [frame for frame in tagging.frames if frame.label in self.labels.actions]
-        # Beside a request, "keep it empty" and "leave the replicas" say what is not to change.
-        known = [frame for frame in known if frame.words[0].lower not in guards.KEEPING] or known
-        # Words such as "please do both" point at the other requests, and are none themselves.
-        known = [frame for frame in known if frame.marks or frame.confidence > SURE] or known
+        known = _requests([frame for frame in tagging.frames if frame.label in self.labels.actions])
         resolved = resolve(known, tagging.marks, scene, self.labels, [frame_of(task, scene) for task in last])
         tasks = bound(resolved.tasks, last, scene.inventory)
         writes = any(frame.label in WRITES for frame in known)
@@ -99,3 +95,14 @@ class Interpreter:
             notes.append("guard a_word_left_over fired" if left_over else "the second reader agrees")
             review += [left_over.says] if left_over else []
         return reading.model_copy(update={"review": list(dict.fromkeys(review)), "notes": notes})
+
+
+def _requests(frames: list[Frame]) -> list[Frame]:
+    """Without those that only stand beside a request: "keep it empty", "please do both"."""
+    frames = [frame for frame in frames if frame.words[0].lower not in guards.KEEPING] or frames
+    return [f for f in frames if f.marks or f.confidence > SURE or _is_about_it(f)] or frames
+
+
+def _is_about_it(frame: Frame) -> bool:
+    """True for "delete that one", and not for "do that"."""
+    return frame.label in WRITES and frame.has("it", "that", "them") and not frame.has("do", "apply", "make")

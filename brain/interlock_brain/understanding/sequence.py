@@ -36,7 +36,7 @@ def in_order(frames: list[Frame], words: list[Word]) -> list[Frame]:
         lead = (
             re.sub(r"^\s*first\b|.*\bthen\b", "", lead) if not stop or "then" in lead else lead
         )  # "A first, then B"
-        opening = said(last.words[0].at - 3, last.words[0].at + 1).rpartition(". ")[2]
+        opening = said(last.words[0].at - 3, last.words[0].at + 2).rpartition(". ")[2]
         is_postponed = last is frames[0] and _POSTPONED.match(opening)
         if start <= last.words[-1].at:  # a share of the same words
             ordered.append(frame)
@@ -138,7 +138,9 @@ def _joined(old: Task, new: Task, corrects: bool) -> Task:
     relative = [r for r in old.relative if r.argument not in counted] + new.relative
     # A value that one of them gives is no longer lacking.
     gaps = [gap for gap in (new.gap, old.gap) if gap and gap.argument not in args]
-    gap = next((gap for gap in gaps if (old.gap and new.gap) or gap.argument in _IDENTITY), None)
+    gap = next(
+        (gap for gap in gaps if (old.gap and new.gap) or gap.has_value or gap.argument in _IDENTITY), None
+    )
     doubts = list(dict.fromkeys([*(() if old.gap or old.pod_of else old.doubts), *new.doubts]))
     doubts += [
         f"I took {code(r.argument)} to be {code(args[r.argument])}." for r in relative if r.argument in args

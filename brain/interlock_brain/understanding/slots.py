@@ -165,7 +165,8 @@ class Slots:
         slot, *others = [slot for slot in self.slots if self._fits(slot, facets)] or self.slots
         # A bare answer goes to the argument that was asked for, so an open choice must name none.
         argument = slot.argument if slot.usual or not others else "value"
-        return Gap(argument=argument, question=lead + (slot.question or f"Which {slot.argument}?"))
+        question = lead + (slot.question or f"Which {slot.argument}?")
+        return Gap(argument=argument, question=question, has_value=bool(lead))
 
 
 def is_labelled_old(mark: Mark) -> bool:
@@ -209,6 +210,8 @@ def _directed(mark: Mark) -> Mark:
         return Mark(Role.OLD, mark.words)
     if re.match(r"an? (lot|few|bit|little|bunch)\b", after):
         return Mark(Role.OLD, mark.words)
+    if before.endswith("all but "):
+        return Mark(Role.VALUE, mark.words)
     if _LESS.search(before) or re.match(r"\S+ (\w+ )?(fewer|less)\b", after):
         return Mark(Role.LESS, mark.words)
     if _MORE.search(before) or re.match(r"\S+ (more|extra|additional)\b", after):

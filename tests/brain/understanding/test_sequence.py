@@ -77,3 +77,14 @@ def test_a_command_that_is_commented_out_is_no_step():
     script = "# kubectl cordon node-1\n[[k8s.scale: kubectl scale deploy/reports --replicas=3]]"
     reading = read(script)
     assert [args["name"] for args in plan(reading)] == ["reports"]
+
+
+def test_a_value_that_could_not_be_used_is_not_covered_by_the_next():
+    form = "{t:reports}\n[[k8s.set_autoscaler: {v:5}]]\nand [[k8s.set_autoscaler: {f:max} {v:15}]]"
+    assert plan(read(form)) is None
+
+
+def test_a_fields_label_belongs_to_its_value():
+    form = "{t:reports}\n{f:min}: [[k8s.set_autoscaler: {v:5}]]\n[[k8s.set_autoscaler: {f:max} {v:15}]]"
+    (args,) = plan(read(form))
+    assert (args["min_replicas"], args["max_replicas"]) == (5, 15)

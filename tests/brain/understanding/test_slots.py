@@ -30,6 +30,7 @@ def values(label, words):
         ("is down, bump it by {+:3}", (1, 3)),
         ("with {v:one} pod fewer", (1, -1)),
         ("more (so {+:3})", 3),
+        ("remove all but {-:one}", 1),
         ("up by {+:50%}", (1.5, 0)),
         ("{v:double}", (2, 0)),
         ("add {+:2}, to {v:6}", 6),

@@ -18,6 +18,12 @@ from interlock_executor.targets.kubernetes.setting_names import best_matches
 from tests.companies import world as companies
 
 TICKETS = Path(__file__).parents[2] / "tickets"
+_USUAL_RESOURCES = {
+    "memory_limit": "256Mi",
+    "memory_request": "32Mi",
+    "cpu_limit": "500m",
+    "cpu_request": "50m",
+}
 
 
 class World:
@@ -92,20 +98,21 @@ class World:
         if "variables" in args:
             variables = {_variable(name, live.get("env", ())): v for name, v in args["variables"].items()}
             return None if None in variables or task.relative else args | {"variables": variables}
+        if task.intent == "k8s.set_autoscaler" and live.get("hpa", ()) is None:
+            return None  # the executor refuses it
+        low, high = live.get("hpa") or (1, 1)
+        present = {"min_replicas": low, "max_replicas": high} | _USUAL_RESOURCES | live
+        for name, direction in task.directions.items():
+            old, new = (quantity(str(values.get(name))) for values in (present, args))
+            if old is not None and new is not None and (new - old) * direction < 0:
+                return None
         back = 1
         for relative in task.relative:
             name, unit = relative.argument, {"memory": "Mi", "cpu": "m"}.get(relative.argument.split("_")[0])
             if name == "version":
                 back = -int(relative.plus)
                 continue
-            low, high = live.get("hpa", (1, 1))
-            usual = {
-                "memory_limit": "256Mi",
-                "memory_request": "32Mi",
-                "cpu_limit": "500m",
-                "cpu_request": "50m",
-            }
-            now = ({"min_replicas": low, "max_replicas": high} | usual | live).get(name, 0)
+            now = present.get(name, 0)
             now = float(quantity(now) / UNITS[unit]) if unit else now
             new = math.ceil(now * relative.times + relative.plus)
             args[name] = f"{new}{unit}" if unit else new
@@ -148,7 +155,7 @@ class Company(World):
             return {
                 "replicas": workload.replicas,
                 "versions": chosen.tags,
-                "hpa": workload.hpa or (1, 1),
+                "hpa": workload.hpa,
                 "env": [name for each in workload.containers for name in each.env],
                 **sizes,
             }
