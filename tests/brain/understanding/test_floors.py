@@ -37,6 +37,14 @@ def test_no_wrong_plan_of_the_misleading_tickets_is_plain():
     assert score(Company(STUDIED), load(STUDIED / "misleading.jsonl"))["wrong and unattended"] == 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "file", sorted(STUDIED.parent.glob("*/studied-misleading.jsonl")), ids=lambda f: f.parent.name
+)
+def test_no_wrong_plan_of_the_other_studied_sets_is_plain(file):
+    assert score(Company(file.parent), load(file))["wrong and unattended"] == 0
+
+
 def test_everyday_text_goes_to_a_person():
     counts = score(SANDBOX, load(TICKETS / "tuned-everyday.jsonl"))
     assert counts["out_of_scope right"] >= 0.98 * counts["tickets"] > 0

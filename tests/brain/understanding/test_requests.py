@@ -102,8 +102,8 @@ def test_a_large_number_with_no_unit_gets_a_question():
 
 
 def test_a_failed_attempt_that_is_handed_over_is_planned_for_review():
-    reading = SANDBOX.read("I tried to cordon node-1 and got Forbidden. Could you do it?")
-    assert SANDBOX.plan(reading) == [("k8s.cordon", {"node": "node-1"})]
+    reading = SANDBOX.read("I tried to drain node-1 and got Forbidden. Could you do it?")
+    assert SANDBOX.plan(reading) == [("k8s.drain", {"node": "node-1"})]
     assert reading.review
 
 
