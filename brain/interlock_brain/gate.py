@@ -12,6 +12,7 @@ from interlock_brain.understanding.recall import targets_of
 from interlock_contracts.actions.base import TARGET_ARGUMENTS
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
+from interlock_contracts.environments import usual_in
 from interlock_contracts.markdown import code, listed
 from interlock_contracts.messages import Post, Turn
 from interlock_contracts.values import MAX_REQUESTS, JsonObject
@@ -134,7 +135,7 @@ def check_model(turn: Turn, reading: Reading, second: Reading) -> list[str]:
     doubts = [write for write in writes if not any(_same(write, other) for other in agreed)]
     said = _own_words([*turn.thread, turn.post])
     for write in doubts:
-        if unnamed := [name for name in targets_of(write) if not _names(said, name)]:
+        if unnamed := [name for name in _to_be_named(write) if not _names(said, name)]:
             raise Escalation(
                 "target_not_named",
                 f"The model proposed {code(write.intent)} on {listed(unnamed)}, "
@@ -143,6 +144,14 @@ def check_model(turn: Turn, reading: Reading, second: Reading) -> list[str]:
     if not doubts and not agree(reading, second):
         doubts = writes  # a step is missing, or out of order
     return [*(f"Only the model reads {code(write.words)} in this way." for write in doubts), *second.review]
+
+
+def _to_be_named(write: Task) -> list[str]:
+    """A runbook may be asked for in any words, but its values must be the requester's."""
+    given = write.args.get("parameters")
+    if not isinstance(given, dict):
+        return targets_of(write)
+    return [str(value) for value in given.values() if not (write.places and usual_in(str(value)))]
 
 
 def agree(reading: Reading, other: Reading) -> bool:

@@ -10,7 +10,7 @@ from interlock_contracts.values import JsonObject
 PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 # The signs that mean more than themselves in an argument, and so get a backslash.
-_SPECIAL = {"pattern": "\\*?[]"} | dict.fromkeys(("key", "keys", "field", "members"), "\\")
+_SPECIAL = {"pattern": "\\*?[]", "key": "\\", "keys": "\\"}
 
 
 def fill(args: JsonObject, value_of: Callable[[str], str]) -> JsonObject:

@@ -8,6 +8,8 @@ from langchain_core.messages import AIMessage, ToolMessage
 
 from interlock_brain import packs
 from interlock_brain.engines import AgentView, Classified, Meter, TicketView
+from interlock_brain.packs.runbooks.encoder import Encoder
+from interlock_brain.packs.runbooks.picker import Picker
 from interlock_brain.tools import ACTIONS, ASK_REQUESTER, COMPLETE_OR_ESCALATE, Tool
 from interlock_brain.understanding.base_model import base_model
 from interlock_brain.understanding.interpreter import Interpreter
@@ -54,8 +56,11 @@ class EmbeddedEngine:
 def embedded_engine(base_model_dir: Path | None) -> EmbeddedEngine:
     """One for the process, as its encoder is most of a brain's memory."""
     vocabulary = {word for pack in packs.PACKS for action in pack.actions for word in action.words}
-    tagger = Tagger(base_model(base_model_dir), vocabulary)
-    return EmbeddedEngine(Reader(tagger.tag, Interpreter(Labels(packs.PACKS), SecondReader(packs.PACKS))))
+    base = base_model(base_model_dir)
+    tagger = Tagger(base, vocabulary)
+    interpreter = Interpreter(Labels(packs.WITH_RUNBOOKS), SecondReader(packs.PACKS))
+    picker = Picker(Encoder(base, tagger.pieces, tagger.embeddings))
+    return EmbeddedEngine(Reader(tagger.tag, interpreter, picker))
 
 
 def _call(tool: Tool, args: JsonObject) -> AIMessage:

@@ -12,6 +12,7 @@ from interlock_brain.tools import ACTIONS, ASK_REQUESTER, COMPLETE_OR_ESCALATE, 
 from interlock_brain.understanding.prose import own_words
 from interlock_contracts.actions.inventory import Found
 from interlock_contracts.actions.kubernetes import OnWorkload
+from interlock_contracts.actions.runbooks import Runbook
 from interlock_contracts.assignments import assignments
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.values import JsonObject, Value
@@ -246,6 +247,11 @@ def _live_name(found: Found, with_cluster: bool) -> str:
     return f"{found.kind} {found.name}{namespace}" + (f", cluster {found.cluster}" if with_cluster else "")
 
 
+def _runbook(runbook: Runbook) -> dict[str, object]:
+    parameters = {each.name: each.choices or each.pattern for each in runbook.parameters}
+    return {"name": runbook.name, "summary": runbook.summary, "parameters": parameters}
+
+
 def ticket(view: TicketView) -> str:
     post, live = view.turn.post, view.inventory
     several = len(live.clusters) > 1
@@ -265,6 +271,7 @@ def ticket(view: TicketView) -> str:
         "live_keys": [k.key[:200] for k in live.keys[:_MAX_NAMES]],
         "live_flags": [flag.model_dump(include={"name", "key", "field"}) for flag in live.flags[:_MAX_NAMES]],
         "key_prefixes": [family.prefix[:200] for family in live.families[:_MAX_NAMES]],
+        "runbooks": [_runbook(runbook) for runbook in live.runbooks],
         "instances": live.instances if len(live.instances) > 1 else [],
         "alert" if post.role == "alert" else "ticket": shortened(text, MAX_TICKET),
     }

@@ -1,6 +1,7 @@
 """Reads one turn: an alert, a new ticket, or a later message in the light of its thread."""
 
 from collections.abc import Callable
+from functools import partial
 from uuid import uuid4
 
 from interlock_brain.reading import REMEMBERED_POSTS, Memory, Reading, Task
@@ -28,8 +29,18 @@ _FOREIGN = wordset("""
 _ENGLISH = wordset("the is to you can of and it please")
 
 
+# Reads what the tagger was not trained on. Its first argument gives the reading that there is without it.
+Hook = Callable[[Callable[[], Reading], Tagging, Scene, Turn, Memory | None], Reading]
+
+
 class Reader:
-    def __init__(self, tag: Callable[[Passage], Tagging], interpreter: Interpreter) -> None:
+    def __init__(
+        self,
+        tag: Callable[[Passage], Tagging],
+        interpreter: Interpreter,
+        hook: Hook = lambda read, *_: read(),
+    ) -> None:
+        self._hook = hook
         self._tag = tag
         self.interpreter = interpreter
 
@@ -62,6 +73,12 @@ class Reader:
         tagging, scene = self.tag(post, turn, names)
         if _is_foreign(scene.passage):
             return Reading(obstacle="language", confidence=0.9)
+        read = partial(self._as_tagged, post, tagging, scene, turn, memory)
+        return self._hook(read, tagging, scene, turn, memory)
+
+    def _as_tagged(
+        self, post: Post, tagging: Tagging, scene: Scene, turn: Turn, memory: Memory | None
+    ) -> Reading:
         clock = Clock.of(post, turn)
         if scene.passage.is_reply and (about_a_time := retimed(scene.passage, turn, memory, clock)):
             return about_a_time
@@ -69,7 +86,7 @@ class Reader:
         if not scene.passage.is_reply:
             reading = self.interpreter.read(tagging, scene)
             return (
-                self._forwarded_question(post, names) if _asks_nothing_itself(tagging) else None
+                self._forwarded_question(post, scene.names) if _asks_nothing_itself(tagging) else None
             ) or reading
         return with_lost_time_doubted(Dialog(tagging, scene, turn, memory, self.interpreter).read(), turn)
 

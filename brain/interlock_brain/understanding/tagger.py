@@ -33,9 +33,9 @@ class Tagger:
         with safe_open(trained / ADAPTER, "numpy") as stored:
             self._labels: list[str] = stored.metadata()["labels"].split(",")
             weights = merged(base, {name: stored.get_tensor(name) for name in stored.keys()})  # noqa: SIM118
-        self._pieces = Pieces(base)
-        self._spelling = Spelling(vocabulary, self._pieces.is_word)
-        self._words = weights.pop(WORDS).astype(np.float16)
+        self.pieces = Pieces(base)
+        self._spelling = Spelling(vocabulary, self.pieces.is_word)
+        self.embeddings = weights.pop(WORDS).astype(np.float16)
         self._positions, self._hints = weights.pop(POSITIONS), weights.pop("hints")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a brain is one core's work; run more brains for more
@@ -70,7 +70,7 @@ class Tagger:
         window: list[tuple[tuple[int, ...], Hint]] = []
         size = 0
         for word in words:
-            pieces = self._pieces.of(word.lower, word.hint)
+            pieces = self.pieces.of(word.lower, word.hint)
             is_boundary = size > WINDOW * 0.8 and words[word.at - 1].is_mark
             # A request at the top would drown in the pages that follow it.
             ends_opening = (
@@ -88,7 +88,7 @@ class Tagger:
         ids = [START, *(piece for pieces, _ in window for piece in pieces), END]
         hints = [0, *(int(hint) for pieces, hint in window for _ in pieces), 0]
         firsts = np.cumsum([1, *(len(pieces) for pieces, _ in window)])[:-1]
-        embedded = self._words[ids] + self._positions[: len(ids)] + self._hints[hints]
+        embedded = self.embeddings[ids] + self._positions[: len(ids)] + self._hints[hints]
         labels, roles, kinds = self._session.run(None, {"embedded": embedded[None]})
         return labels[0, firsts], roles[0, firsts], kinds[0]
 

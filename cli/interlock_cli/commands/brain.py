@@ -14,6 +14,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Processes")
 def brain() -> None:
     """Run a brain. It reads INTERLOCK_AMQP_URL, INTERLOCK_ENGINE, INTERLOCK_LLM_* and its other settings."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before numpy loads: a brain is one core's work
     import uvloop
     from pydantic import ValidationError
 

@@ -1,7 +1,6 @@
 """Puts a runbook's steps in place of `runbook.run`. The brain gives only a name and parameters."""
 
 from collections.abc import Sequence
-from uuid import uuid4
 
 from interlock_contracts.actions.runbooks import RUN_RUNBOOK, Runbook, RunRunbook
 from interlock_contracts.markdown import code, listed
@@ -44,12 +43,12 @@ def _steps(request: ActionRequest, contents: Contents) -> list[RunbookStep]:
         broken = " If its file has a mistake, `interlock doctor` names it." if contents.mistakes else ""
         raise Invalid(f"There is no runbook {code(asked.name)}.{hint}{broken}")
     values, steps = _values(runbook, asked.parameters), []
+    moments = request.model_dump(include={"run_at", "revert_at"})
     for number, step in enumerate(runbook.steps, 1):
         args = fill(
             {name: value for name, value in step.args.items() if name != "command"}, values.__getitem__
         )
-        own = {"id": uuid4(), "name": step.name, "args": step.args | args, "assumes": {}}
-        steps.append(RunbookStep(**dict(request) | own, runbook=runbook.name))
+        steps.append(RunbookStep(name=step.name, args=step.args | args, runbook=runbook.name, **moments))
         try:
             write_arguments(steps[-1])
         except Invalid as error:
