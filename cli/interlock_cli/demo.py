@@ -70,7 +70,13 @@ def _tell(requester: Client, approver: Client, admin: Client) -> None:
     _ask(requester, "what is DB_POOL set to on refund-worker?", "resolved")
     _ask(requester, "set DB_POOL to 20 on refund-worker", "previewed")
 
-    _heading("6. What is not its job goes to a person")
+    _heading("6. A team's own runbook is picked from a ticket in any words")
+    if requester.call("POST", "/reads/runbook.list", {})["runbooks"]:
+        _ask(requester, "a customer lost the receipt of order 70555, can you send it once more?", "previewed")
+    else:
+        console().print("This sandbox's config.yaml names no runbooks. See docs/runbooks.md.")
+
+    _heading("7. What is not its job goes to a person")
     _ask(requester, "my office key card expired", "escalated")
 
 
