@@ -67,6 +67,8 @@ def outcome(reading):
     if not runs or reading.obstacle or confidence_of(reading) < 0.7:
         return "-"
     [task] = runs
+    if task.when:
+        return "-"  # It does not run now, which is all that a line can ask for.
     values = [f"?{task.gap.argument}"] if task.gap else task.args["parameters"].values()
     return " ".join([task.args["name"], *values])
 

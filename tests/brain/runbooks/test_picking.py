@@ -157,6 +157,18 @@ async def test_an_undo_is_of_all_of_its_steps():
     assert decision.undoes == steps
 
 
+async def test_a_time_at_the_end_is_the_runbooks():
+    decision = await decided(turn("please run the db migrations in prod tomorrow at 06:00"))
+    assert planned(decision) == running("run-migrations", env="prod")
+    assert decision.plan[0].run_at.hour == 6 and decision.review
+
+
+async def test_another_time_moves_the_runbook_and_not_its_steps():
+    decision, steps = await after("unblock globex", "do it tomorrow at 06:00 instead")
+    assert (planned(decision), decision.withdraws) == (running("unblock-partner", partner="globex"), steps)
+    assert decision.plan[0].run_at.hour == 6
+
+
 async def test_they_are_listed():
     decision = await decided(turn("Which runbooks do you have?"))
     assert decision.outcome == "answered" and "`reprint-label`" in decision.reply

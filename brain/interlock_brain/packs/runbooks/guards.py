@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from interlock_brain.packs.runbooks.matching import Match
-from interlock_brain.packs.runbooks.speech import DETERMINERS, SMALL, Clause, Mood, spoken
-from interlock_brain.understanding.frames import HOLDS, Kind, Tagging
+from interlock_brain.packs.runbooks.speech import DETERMINERS, SMALL, TIME_WORDS, Clause, Mood, spoken
+from interlock_brain.packs.runbooks.times import times_of
+from interlock_brain.understanding.frames import HOLDS, LATER, Kind, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.words import TARGETS, VALUES, Hint, Word, typed, wordset
 from interlock_contracts.catalogue import WRITES
@@ -22,12 +23,6 @@ _CONDITION = re.compile(
 )
 _WAIT = re.compile(
     r"\b(wait|hold off|not (yet|now|before|until)|only (if|when|once|after)|pending approval)\b"
-)
-_TIME = re.compile(
-    r"\b(tonight|tomorrow|overnight|later|until|till|midnight|noon|temporarily|at \d+|\d+ ?[ap]m|\d+:\d\d"
-    r"|(this|next|every|each|over the) (morning|afternoon|evening|night|hour|day|week|weekend|month|quarter)"
-    r"|(mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|(for|in) (the next )?(\w+ (minute|min|hour|day|week)s?|\d+[mhd]))\b"
 )
 _QUALIFIER = re.compile(
     r"\b(only|except|excluding|without|apart from|other than|instead of|dry[ _-]?run|simulate|pretend|half"
@@ -59,16 +54,18 @@ def another_time(match: Match, tagging: Tagging) -> Objection | None:
     short = [clause for clause in _others(match) if len(clause.words) <= _LONGEST_ASIDE]
     alone = [clause for clause in short if clause.mood is Mood.WISH or clause.words[0].lower == "when"]
     own = [] if match.is_a_complaint else match.asking
-    said = _first(_TIME, (_without_values(clause.words, match) for clause in [*own, *alone]), match)
-    tagged = (frame.text for frame in tagging.frames if frame.label == "later" and not match.is_word_for_word)
-    if said := said or next(tagged, None):
-        return Objection(f"It says {code(said)}, and words can start a runbook only at once.", "unsupported")
+    said = _first(TIME_WORDS, (_without_values(clause.words, match) for clause in [*own, *alone]), match)
+    times = times_of(match.asking)
+    is_read = times or match.is_word_for_word
+    tagged = (frame.text for frame in tagging.frames if frame.label == LATER and not is_read)
+    if said := said or next(tagged, None) or next((when.words for when in times[1:]), None):
+        return Objection(f"It says {code(said)}. Put one time at the end of the request.", "later")
     return None
 
 
 def held_back(match: Match, tagging: Tagging) -> Objection | None:
     """The tagger knows no runbook, but it knows the words that hold any change back."""
-    holds = (frame for frame in tagging.frames if frame.label in HOLDS)
+    holds = (frame for frame in tagging.frames if frame.label in HOLDS - {LATER})
     hold = next((frame for frame in holds if not all(word.lower in SMALL for word in frame.words)), None)
     if hold and tagging.kind is Kind.TALK and not match.is_word_for_word:
         return Objection(f"It says {hold.quoted}.", "not_a_request")

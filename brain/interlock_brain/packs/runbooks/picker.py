@@ -12,12 +12,14 @@ from interlock_brain.packs.runbooks.profile import profile_of
 from interlock_brain.packs.runbooks.speech import SMALL, Mood
 from interlock_brain.packs.runbooks.tasks import task_for
 from interlock_brain.packs.runbooks.threads import Thread
+from interlock_brain.packs.runbooks.times import timed, times_of, with_time_read
 from interlock_brain.packs.runbooks.verbs import root
 from interlock_brain.reading import Memory, Reading, Task, agent_for
 from interlock_brain.understanding.frames import HOLDS, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.spelling import Spelling
+from interlock_brain.understanding.timing import Clock
 from interlock_brain.understanding.words import TARGETS, Hint, parts, typed
 from interlock_contracts.actions.runbooks import LIST_RUNBOOKS
 from interlock_contracts.catalogue import WRITES
@@ -52,10 +54,10 @@ class Picker:
         thread = Thread(turn, memory, tagging, scene)
         if resumed := thread.resumed(self.encoder):
             return resumed
-        usual = thread.with_whole_undo(read())
+        usual = thread.as_a_whole(read())
         if usual.undoes or usual.reports:
             return usual
-        ranked = self._ranked(scene, usual)
+        ranked = self._ranked(scene, usual, Clock.of(turn.post, turn))
         best = [
             match
             for score, match in ranked
@@ -70,7 +72,7 @@ class Picker:
             return thread.joined(_reading(best[0], ranked[0][0], tagging, scene))
         return _with_a_mention(usual, *ranked[0]) if ranked else usual
 
-    def _ranked(self, scene: Scene, usual: Reading) -> list[tuple[float, Match]]:
+    def _ranked(self, scene: Scene, usual: Reading, clock: Clock) -> list[tuple[float, Match]]:
         words = speech.whole_words(scene.passage)
         profiles = [*map(profile_of, scene.inventory.runbooks)]
         Spelling({word for each in profiles for word in each.topic}, self.encoder.is_word).mend(words, [])
@@ -84,6 +86,7 @@ class Picker:
         if not profiles:
             return []
         clauses = speech.parse(words, {verb for profile in profiles for verb in profile.verbs})
+        clauses = [with_time_read(clause, clock) for clause in clauses]
         matches = (Match(profile, clauses, scene.inventory, self.encoder) for profile in profiles)
         near = (match for match in matches if match.is_near())
         scored = ((m.score(), m) for m in near if _may_outrank(m, usual))
@@ -124,9 +127,9 @@ def _reading(match: Match, score: float, tagging: Tagging, scene: Scene) -> Read
         return Reading(
             obstacle=task.obstacle, understood=says, confidence=1, notes=[*notes, f"guard {guard} fired"]
         )
-    passage = scene.passage
+    task, passage = timed(task, next(iter(times_of(match.asking)), None)), scene.passage
     is_clean = passage.whole and not (passage.sign or passage.aside) and places == match.places
-    is_held = any(frame.label in HOLDS for frame in tagging.frames)
+    is_held = task.when or any(frame.label in HOLDS for frame in tagging.frames)
     if match.is_word_for_word and is_clean and not (is_held or match.values.guessed or task.doubts):
         return Reading(tasks=[task], confidence=1, notes=notes)
     review = [f"I took {code(task.words)} to ask for the runbook {code(runbook.name)}.", *task.doubts]

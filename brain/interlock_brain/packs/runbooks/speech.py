@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from interlock_brain.packs.runbooks import verbs
+from interlock_brain.reading import When
 from interlock_brain.understanding.clauses import clauses
 from interlock_brain.understanding.passage import Passage
 from interlock_brain.understanding.words import LAYOUT, Hint, Word, cut, wordset
@@ -23,6 +24,12 @@ SMALL = (DETERMINERS | PREPOSITIONS) | wordset("""
     dunno idk unsure unknown
     runbook playbook procedure script task env environment namespace cluster
 """)
+TIME_WORDS = re.compile(
+    r"\b(tonight|tomorrow|overnight|later|until|till|midnight|noon|temporarily|at \d+|\d+ ?[ap]m|\d+:\d\d"
+    r"|(this|next|every|each|over the) (morning|afternoon|evening|night|hour|day|week|weekend|month|quarter)"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(for|in) (the next )?(\w+ (minute|min|hour|day|week)s?|\d+[mhd]))\b"
+)
 _OPENING = re.compile(
     r"((and|so|but|then|also|now|ok|okay|hi|hey|hello|yo|team|folks|urgent|first|@\S+|go ahead and|just"
     r"|(request|action|task|todo|ask|change|requested action) :"
@@ -66,6 +73,7 @@ class Clause:
     negated: bool = False
     has_verb: bool = False  # its first word is one, as far as that can be told
     wants: bool = False  # it says that something is wanted, which a mere fragment does not
+    when: When | None = None  # its time, whose words are then no longer among its own
 
     @property
     def rest(self) -> list[Word]:

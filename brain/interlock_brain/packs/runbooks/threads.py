@@ -10,7 +10,8 @@ from interlock_brain.packs.runbooks.guards import objection
 from interlock_brain.packs.runbooks.matching import Answer
 from interlock_brain.packs.runbooks.profile import profile_of
 from interlock_brain.packs.runbooks.tasks import task_for
-from interlock_brain.reading import Memory, Reading, Task
+from interlock_brain.packs.runbooks.times import timed
+from interlock_brain.reading import TIME, Memory, Reading, Task
 from interlock_brain.understanding.frames import Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.pack import Scene
@@ -61,6 +62,8 @@ class Thread:
     def resumed(self, encoder: Encoder) -> Reading | None:
         """The last runbook again, with the values that this message gives. None if it gives none."""
         last, inventory = self.last, self.scene.inventory
+        if last and last.gap and last.gap.argument == TIME:
+            return None
         runbook = next((each for each in inventory.runbooks if last and each.name == last.args["name"]), None)
         if not (last and runbook) or not (
             last.gap or self._corrects or self._labels & {"correct", "same", "answer"}
@@ -98,6 +101,7 @@ class Thread:
             return Reading(
                 obstacle=task.obstacle, understood=task.says, retracts=bool(withdraws), confidence=1
             )
+        task = timed(task, last.when)
         review = [*task.doubts]
         if not last.gap:
             review.append(
@@ -118,8 +122,16 @@ class Thread:
         repeats = self.last and [task.args for task in reading.tasks] == [self.last.args]
         return reading.model_copy(update={"adds": True, "withdraws": self._waiting if repeats else []})
 
-    def with_whole_undo(self, reading: Reading) -> Reading:
-        """After a runbook, "undo that" is about all of its steps."""
+    def as_a_whole(self, reading: Reading) -> Reading:
+        """After a runbook, "undo that" and "tomorrow instead" are about the runbook, and not about a step."""
+        waiting = [write.name for write in self.turn.waiting if write.id in self._waiting]
+        is_moved = (
+            reading.draws_on and waiting and [task.intent for task in reading.tasks if task.when] == waiting
+        )
+        if self.last and is_moved:
+            return reading.model_copy(
+                update={"tasks": [timed(self.last, reading.tasks[0].when)], "resumes": True}
+            )
         steps = self._steps("succeeded", "awaiting_approval", "queued") if self.last else []
         names_a_step = any(frame.marks for frame in self.tagging.frames)
         is_about_it = reading.undoes and {*reading.undoes} <= {*steps} and not names_a_step
