@@ -15,13 +15,14 @@ import uvloop
 
 from bench.report import Report
 from bench.rig import open_rig
-from bench.rows import brains, bursts, latency, scheduled, size
+from bench.rows import brains, bursts, latency, scheduled, sets, size
 
 # In the order in which they run: `size` leaves the sandbox large, which only makes `memory` harder.
 ROWS = {
     "latency": latency.against_kubectl,
     "ask": latency.as_a_process,
     "text": latency.long_texts,
+    "sets": sets.ten_times,
     "scheduled": scheduled.ten_thousand,
     "pipeline": bursts.pipeline,
     "burst": bursts.mixed,

@@ -14,7 +14,7 @@ from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.environments import usual_in
 from interlock_contracts.markdown import code, listed
-from interlock_contracts.messages import Post, Turn
+from interlock_contracts.messages import ActionRequest, Post, Turn
 from interlock_contracts.values import MAX_REQUESTS, JsonObject
 
 _OBSTACLES: dict[Obstacle, str] = {
@@ -186,6 +186,10 @@ def _moments(write: Task) -> object:
         if write.when
         else {}
     )
+
+
+def repeats(write: ActionRequest, earlier: ActionRequest) -> bool:
+    return write.name == earlier.name and not differences(write.args, earlier.args)
 
 
 def differences(asked: JsonObject, called: JsonObject) -> list[str]:

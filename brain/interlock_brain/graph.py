@@ -13,14 +13,14 @@ from interlock_brain.engines import TicketView
 from interlock_brain.halts import Escalation, Question
 from interlock_brain.incident.team import incident_team
 from interlock_brain.reading import DIAGNOSE, REMEMBERED_POSTS, SPECIALISTS, Gap, Memory, Task
-from interlock_brain.specialist import carry_out
+from interlock_brain.specialist import carry_out_all
 from interlock_brain.state import POP, State
 from interlock_brain.understanding.recall import targets_of
 from interlock_brain.work import Context, Step, Work, add_node
 from interlock_contracts.actions.inventory import FIND, Find
 from interlock_contracts.markdown import listed
 from interlock_contracts.messages import ActionRequest, ReadError, Turn
-from interlock_contracts.values import MAX_REQUESTS, MAX_TEXT
+from interlock_contracts.values import MAX_PLAN, MAX_REQUESTS, MAX_TEXT
 
 MAX_ITERATIONS = MAX_REQUESTS
 
@@ -145,15 +145,21 @@ async def supervise(state: State, work: Work) -> Step:
 async def specialise(state: State, work: Work) -> Step:
     tasks, cursor = state["tasks"], state["cursor"]
     try:
-        result = await carry_out(tasks[cursor], state["by_model"], work)
+        results = await carry_out_all(tasks[cursor], state["by_model"], work)
     except Question as question:
         return Command(update={"tasks": _with_gap(tasks, cursor, question.gap)}, goto="clarify")
     update: dict[str, Any]
-    if isinstance(result, ActionRequest):
-        update = {"plan": [result], "review": list(dict.fromkeys([*state["review"], *work.doubts]))}
+    if writes := [result for result in results if isinstance(result, ActionRequest)]:
+        if len(writes) > 1:  # a member may also be named, or be in another set
+            writes = [write for write in writes if not any(gate.repeats(write, w) for w in state["plan"])]
+        if len(state["plan"]) + len(writes) > MAX_PLAN:
+            raise Escalation(
+                "too_many_requests", f"This needs over {MAX_PLAN} writes. Ask for a part at a time."
+            )
+        update = {"plan": writes, "review": list(dict.fromkeys([*state["review"], *work.doubts]))}
     else:
         caveat = "As things stand before any change:\n\n" if state["plan"] else ""
-        update = {"messages": [AIMessage(caveat + result, name=tasks[cursor].agent)]}
+        update = {"messages": [AIMessage(f"{caveat}{results[0]}", name=tasks[cursor].agent)]}
     if len(tasks) > 1 or state["reading"].obstacle:
         return Command(update={**update, "cursor": cursor + 1}, goto="supervisor")
     return Command(update=update | _remembered(state, work, tasks[cursor].agent), goto=END)

@@ -7,7 +7,7 @@ from interlock_brain.halts import Escalation, Question
 from interlock_brain.packs.kubernetes.config_answers import others, whose
 from interlock_brain.packs.kubernetes.configuration import ASSIGNMENTS, VALUE, WHICH
 from interlock_brain.reading import Gap, Relative, Task
-from interlock_brain.resolve import counted_from, look
+from interlock_brain.resolve import look
 from interlock_brain.work import Work
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, Config, Setting
 from interlock_contracts.markdown import code, joined, listed
@@ -151,7 +151,7 @@ def _new_value(work: Work, setting: Setting, name: str, value: str | Relative | 
     """In the form of the present value, where the request leaves that open."""
     now = setting.value or ""
     if isinstance(value, Relative):
-        if not now.isdecimal() or len(now) > 15 or (new := counted_from(int(now), value)) < 0:
+        if not now.isdecimal() or len(now) > 15 or (new := value.of(int(now))) < 0:
             raise _which_value(setting, name)
         return str(new)
     if value is None or (work.turn.thread and _is_an_answer(work, value)):

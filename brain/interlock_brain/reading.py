@@ -1,6 +1,8 @@
 """What an engine makes of a turn: the tasks that it asks for, and what could not be accounted for."""
 
+import math
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Literal
 from uuid import UUID
 
@@ -67,6 +69,10 @@ class Relative(Value):
     times: float = 1
     plus: float = 0
 
+    def of(self, live: float | Decimal) -> int:
+        """Rounded up, so that half of three replicas leaves two, and half of one leaves one."""
+        return math.ceil(round(float(live) * self.times + self.plus, 6))
+
 
 class Gap(Value):
     """What a task lacks, and the one question that would fill it."""
@@ -102,7 +108,7 @@ class Task(Value):
     args: JsonObject = {}  # the catalogue's arguments, with live names; DIAGNOSE has those of k8s.describe
     relative: list[Relative] = []
     directions: dict[str, int] = {}  # of an absolute argument: 1 if it is said to go up, and -1 if down
-    pod_of: str | None = None  # k8s.delete_pod that names a workload: the specialist looks up its pod
+    pod_of: str | None = None  # the owner of the pod, claim or Job that is meant, which is looked up
     asks: list[Ask] = []
     unanswered: str | None = None  # words of a question that its read cannot answer
     unsupported: str | None = None  # why a write cannot do what its words ask, as a sentence

@@ -3,7 +3,6 @@
 No engine does this arithmetic, so nothing that a target holds can talk it into another number.
 """
 
-import math
 import re
 from decimal import Decimal
 from typing import TypeVar
@@ -23,11 +22,6 @@ from interlock_contracts.values import JsonObject
 T = TypeVar("T")
 
 _COUNTED = re.compile(r"(min_|max_)?replicas|seconds|(memory|cpu)_(limit|request)")
-
-
-def counted_from(live: float | Decimal, relative: Relative) -> int:
-    """Rounded up, so that half of three replicas leaves two, and half of one leaves one."""
-    return math.ceil(round(float(live) * relative.times + relative.plus, 6))
 
 
 async def resolve(task: Task, work: Work) -> tuple[JsonObject, JsonObject]:
@@ -77,7 +71,7 @@ def _known(live: T | None, argument: str) -> T:
 
 
 def _at_least(least: int, live: int | Decimal, relative: Relative, unit: str) -> int:
-    if (new := counted_from(live, relative)) < least:
+    if (new := relative.of(live)) < least:
         now = f"{code(relative.argument)} is {code(f'{live:.0f}{unit}')} now"
         question = f"{now}, so that would make it {code(f'{new}{unit}')}. What should it be?"
         raise Question(Gap(argument=relative.argument, question=question))

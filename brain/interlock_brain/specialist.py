@@ -1,21 +1,23 @@
 """One task, from an engine's tool calls to an answer, a planned write or a question."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from langchain_core.messages import AnyMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from pydantic import ValidationError
 
 from interlock_brain import gate, last_rollout, live_settings
 from interlock_brain.engines import AgentView
 from interlock_brain.halts import Escalation, Question
+from interlock_brain.packs.kubernetes import lookups
 from interlock_brain.reading import Gap, Task
-from interlock_brain.resolve import resolve
+from interlock_brain.resolve import look, resolve
 from interlock_brain.tools import Ask, HandBack, tools_for
 from interlock_brain.work import Work
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
 from interlock_contracts.actions.releases import ROLLBACK
 from interlock_contracts.catalogue import READS, WRITES
-from interlock_contracts.markdown import code
+from interlock_contracts.markdown import code, counted
 from interlock_contracts.messages import ActionRequest, AgentSettings, ReadError
 from interlock_contracts.validation import explain
 from interlock_contracts.values import JsonObject, Value
@@ -32,7 +34,20 @@ class Mistake:
     message: str
 
 
-async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionRequest:
+async def carry_out_all(task: Task, by_model: bool, work: Work) -> list[str | ActionRequest]:
+    """One result for most tasks, and for a set one write for each member."""
+    if task.unsupported:
+        raise Escalation("unsupported", task.unsupported)
+    tasks = await lookups.settled(task, partial(look, work))
+    if tasks != [task]:
+        work.note(f"looked up {counted(len(tasks), 'write')} for {task.intent}")
+        work.doubts += [doubt for each in tasks for doubt in each.doubts]
+    return [await carry_out(each, by_model, work, is_member=len(tasks) > 1) for each in tasks]
+
+
+async def carry_out(
+    task: Task, by_model: bool, work: Work, *, is_member: bool = False
+) -> str | ActionRequest:
     """The worded answer to a read, or the write to add to the plan."""
     if task.when and task.when.gap:
         raise Question(task.when.gap)
@@ -46,7 +61,10 @@ async def carry_out(task: Task, by_model: bool, work: Work) -> str | ActionReque
     mistakes = 0
 
     for _ in range(MAX_STEPS):
-        step = await work.engine.step(AgentView(task, settings, by_model, tools, messages), work.meter)
+        if is_member:  # A model could only repeat its arguments, and would be asked 200 times.
+            step = AIMessage("", tool_calls=[{"name": tools[0].name, "args": task.args, "id": ""}])
+        else:
+            step = await work.engine.step(AgentView(task, settings, by_model, tools, messages), work.meter)
         if not step.tool_calls:
             return step.text
         calls = step.tool_calls[:MAX_CALLS]

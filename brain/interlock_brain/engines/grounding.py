@@ -9,11 +9,11 @@ from interlock_brain.engines.model import Unusable
 from interlock_brain.engines.prompts import INTENTS, VERDICTS, Classification, Proposal
 from interlock_brain.reading import DIAGNOSE, SURVEY, Gap, Obstacle, Reading, Task
 from interlock_brain.tools import ACTIONS
-from interlock_brain.understanding.binding import ENVIRONMENT, bound
+from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.names import Names
 from interlock_brain.understanding.pack import Scene
-from interlock_brain.understanding.places import PLACE_ARGUMENTS, Place, places_in
+from interlock_brain.understanding.places import ENVIRONMENT, PLACE_ARGUMENTS, Place, places_in
 from interlock_brain.understanding.prose import own_words
 from interlock_brain.understanding.reader import Reader
 from interlock_brain.understanding.timing import Clock, checked
@@ -31,6 +31,7 @@ _ARGUMENTS: dict[str, type[Arguments]] = {
     SURVEY: Events,
 }
 _COUNTABLE = re.compile(r"(min_|max_)?replicas|version|old|new|seconds|(memory|cpu)_(limit|request)")
+_LOOSE_NAMES = (("name", "string_pattern_mismatch"), ("node", "string_pattern_mismatch"))
 _OBSTACLES: dict[str, Obstacle] = {
     "change": "unsupported",
     "out_of_scope": "out_of_scope",
@@ -137,7 +138,7 @@ def _checked(proposal: Proposal) -> JsonObject:
     except ValidationError as error:
         # An error of no one field is a "give at least one of".
         wrong = [e for e in error.errors() if e["loc"] and e["type"] != "missing"]
-        if wrong := [e for e in wrong if (e["loc"][0], e["type"]) != ("name", "string_pattern_mismatch")]:
+        if wrong := [e for e in wrong if (e["loc"][0], e["type"]) not in _LOOSE_NAMES]:
             raise Unusable(
                 f"gave bad arguments for {code(proposal.intent)}: {code(explain(wrong))}"
             ) from None

@@ -128,6 +128,12 @@ def memory(text: str) -> Amount | None:
     return None
 
 
+def shortest(size: int, unit: str) -> str:
+    """MiB or millicores in the larger unit, if they fill it: `20Gi`, `4`."""
+    larger, ratio = {"Mi": ("Gi", 1024), "m": ("", 1000)}.get(unit, (unit, 1))
+    return f"{size}{unit}" if size % ratio else f"{size // ratio}{larger}"
+
+
 def cpu(text: str) -> Amount | None:
     match _measures(text):
         case [(number, unit)] if unit.lower() in _MILLICORES and unit != "M":

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from interlock_brain.reading import Gap, Memory, Task
 from interlock_brain.understanding import recall
-from interlock_brain.understanding.binding import ENVIRONMENT, bound
+from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.labels import Labels
 from interlock_brain.understanding.pack import Scene
-from interlock_brain.understanding.places import EVERYWHERE, PLACE_ARGUMENTS
+from interlock_brain.understanding.places import ENVIRONMENT, EVERYWHERE, PLACE_ARGUMENTS
 from interlock_brain.understanding.words import TARGETS, Hint, Word, phrase, singular, squashed, wordset
 from interlock_contracts.actions.base import TARGET_ARGUMENTS
 

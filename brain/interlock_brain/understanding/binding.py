@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 from interlock_brain.reading import Gap, Task
-from interlock_brain.understanding.places import environments_of
+from interlock_brain.understanding.places import ENVIRONMENT, environments_of
 from interlock_brain.understanding.recall import targets_of
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import listed
-
-ENVIRONMENT = "environment"  # the argument of a question that a place answers
 
 
 def bound(tasks: list[Task], earlier: Sequence[Task], inventory: Inventory) -> list[Task]:
@@ -24,7 +22,11 @@ def bound(tasks: list[Task], earlier: Sequence[Task], inventory: Inventory) -> l
         if task.placed or task.gap or not (own and named):
             return task
         if own & named:
-            return task.model_copy(update={"placed": True})  # so that the next message is bound too
+            # A set with no place of its own is picked in that environment.
+            inside = {ENVIRONMENT: min(named)} if ENVIRONMENT in task.args and len(named) == 1 else {}
+            return task.model_copy(
+                update={"args": task.args | inside, "placed": True}
+            )  # binds later messages
         question = (
             f"This ticket is about {listed(named)}, and {listed(targets_of(task))} is in {listed(own)}. "
             "Which environment do you mean?"

@@ -13,6 +13,7 @@ from interlock_brain.understanding.interpreter import Interpreter
 from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import PLACE_ARGUMENTS
 from interlock_brain.understanding.references import Write, meant
+from interlock_brain.understanding.sets import is_a_set
 from interlock_brain.understanding.words import squashed
 from interlock_contracts.actions.configuration import UNDO_ROLLOUT
 from interlock_contracts.actions.releases import ROLLBACK
@@ -179,7 +180,12 @@ class Dialog:
         said = {word.lower for frame in self.tagging.frames for word in frame.words}
         if not said & {"all", "everything"}:
             plan = [action for action in written if action.post_id == written[-1].post_id]
-            written = plan if said & {"both", "those"} else plan[-1:]
+            asked = (
+                name
+                for task in (self.memory.tasks if self.memory else [])
+                for name in recall.targets_of(task)
+            )
+            written = plan if said & {"both", "those"} or any(map(is_a_set, asked)) else plan[-1:]
         if len(written) > MAX_PLAN:
             return self._unclear(f"It asks to undo {len(written)} writes, and I take {MAX_PLAN} at most.")
         return self._reading(undoes=[action.id for action in written])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
+from interlock_brain.understanding import sets
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.names import describes
 from interlock_brain.understanding.pack import Action, Scene
@@ -115,6 +116,9 @@ def choices(
     """`frames` are all that ask for something, and `loose` the marks outside them."""
     nearby = _nearby(frame, frames, loose)
     frame = _with_places(_with_values(frame, action, frames, nearby, scene), frames, nearby, loose, scene)
+    if action.takes_sets and (whole := sets.gathered(frame, scene.passage.words, action)):
+        yield Choice(whole)
+        return
     own = frame.marked(Role.TARGET)
     is_a_name = any(word.hint not in (Hint.NONE, Hint.PART) for mark in own for word in mark.words)
     if own or not action.on:

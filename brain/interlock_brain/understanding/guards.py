@@ -13,9 +13,11 @@ from interlock_brain.understanding.clauses import clauses
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.gathering import place_of
 from interlock_brain.understanding.pack import Action, Scene
-from interlock_brain.understanding.places import EVERYWHERE, is_an_everyday_word, places_in
+from interlock_brain.understanding.places import is_an_everyday_word, places_in
+from interlock_brain.understanding.sets import is_a_set, is_only_its_pods, is_plural
 from interlock_brain.understanding.slots import is_labelled_old
 from interlock_brain.understanding.words import (
+    OBJECTS,
     TARGETS,
     VALUES,
     Hint,
@@ -58,10 +60,11 @@ _NEUTRAL = wordset("""
     the of new current requested desired target number no count it its s value total to and or back each per
     all both hard upper lower at
 """)
-_OFTEN_IN_CAPITALS = wordset("cpu ram ttl hpa min max replica memory limit request")
+_OFTEN_IN_CAPITALS = wordset("cpu gpu pvc ram ttl hpa min max replica memory limit request")
 _NOT_NOW = re.compile(
     r"(?<!before )(?<!by )(?<!since )(?<!of )(?<!for )(?<!last )(?<!from )"
     r"\b(tonight|tomorrow|overnight|later|next (week|month|\w+day)|at (TIME|midnight|noon))\b(?! 's)"
+    r"|\b(every|each) (night|morning|evening|hour|week|weekend|month|\w*day)\b"
     r"|\b(until|till)\b(?! \d| further)|\bright after (?!that|this|it|you)"
 )
 _DUE = re.compile(
@@ -81,7 +84,10 @@ _PART_OF_A_KEY = re.compile(
 _LONGEST_FIELD = 10  # words; a longer line is prose, whose numbers may be anything
 _NEGATION = re.compile(r"(?<!why )\b(not|don'?t|never|no need (to|for)|anything but)( an?)?$")
 KEEPING = wordset("keep leave")
-_ITS_PODS = wordset("all every each everything the of its pod replica")
+_NAMING = OBJECTS | {Hint.PART, Hint.CONTAINER}
+_SPARING = re.compile(
+    r"^(but |just )?not\b|\b(leave|skip|except\w*|exclud\w+|keep|spare|touch\w*|stays?|alone)\b"
+)
 
 
 def a_negation(case: Case) -> Objection | None:
@@ -128,18 +134,20 @@ def another_setting(case: Case) -> Objection | None:
 
 
 def a_set(case: Case) -> Objection | None:
-    """All the workers are not the first one. But "all" beside a named target is about its pods."""
-    targets = case.frame.marked(Role.TARGET)
-    sets = [mark for mark in targets if "*" in mark.text and Hint.PATTERN not in case.action.on]
-    for mark in case.frame.marked(Role.SET):
-        said = parts(mark.text)
-        is_several = (
-            any(word in EVERYWHERE or singular(word) != word for word in said) or "everything" in said
+    """A set is acted on whole or not at all. But "all" beside a named target is about its pods."""
+    frame, action = case.frame, case.action
+    targets = frame.marked(Role.TARGET)
+    gathered = [mark for mark in targets if is_a_set(mark.text) and Hint.PATTERN not in action.on]
+    left = [m for m in frame.marked(Role.SET) if is_plural(m) and not is_only_its_pods(m, frame)]
+    if left := left or ([] if action.takes_sets else gathered):
+        return Objection(
+            f"It asks to {action.does}, for {code(left[0].text)}, which I cannot list.", "unsupported"
         )
-        sets += [mark] if is_several and not (targets and {*map(singular, said)} <= _ITS_PODS) else []
-    if sets:
-        says = f"It asks to {case.action.does}, for {code(sets[0].text)}. I act only on what is named singly."
-        return Objection(says, "unsupported")
+    used = {word for each in case.frames for mark in each.marks for word in mark.words}
+    for clause in clauses(case.words) if gathered else []:
+        spared = [word for word in clause if word.hint in _NAMING and word not in used]
+        if spared and _SPARING.search(_spoken(clause)):
+            return Objection(f"I cannot tell whether {code(spared[0].text)} is in the set.", "unclear")
     return None
 
 

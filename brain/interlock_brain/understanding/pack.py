@@ -11,8 +11,9 @@ from interlock_brain.understanding.names import Names
 from interlock_brain.understanding.passage import Passage
 from interlock_brain.understanding.places import PLACE_ARGUMENTS
 from interlock_brain.understanding.slots import Slots
-from interlock_brain.understanding.words import Hint, Word
+from interlock_brain.understanding.words import OBJECTS, Hint, Word
 from interlock_contracts.actions.inventory import Inventory
+from interlock_contracts.catalogue import WRITES
 from interlock_contracts.messages import Post
 from interlock_contracts.values import JsonObject, Value
 
@@ -31,6 +32,10 @@ class Action:
     words: frozenset[str] = frozenset()
     may_lack_target: bool = False  # as a list does, which then covers a whole namespace
     any_field: bool = False  # what it sets may have any name, as a variable may
+
+    @property
+    def takes_sets(self) -> bool:
+        return self.label in WRITES and bool(self.on & OBJECTS)
 
 
 @dataclass(frozen=True)

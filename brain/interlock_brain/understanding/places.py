@@ -16,6 +16,7 @@ from interlock_contracts.values import JsonObject
 Sort = Literal["environment", "cluster", "namespace", "instance", "unknown"]
 
 PLACE_ARGUMENTS = ("cluster", "namespace", "instance")
+ENVIRONMENT = "environment"  # what a question about a place asks for, and where a set lies
 EVERYWHERE = wordset("both all every each everywhere")
 _FILLERS = EVERYWHERE | wordset("""
     the our in on one env envs environment environments cluster clusters namespace namespaces ns redis
@@ -69,6 +70,8 @@ def environments_of(action: str, args: JsonObject, inventory: Inventory) -> set[
     """Those that an action's target lies in. A cluster or an instance that is left out is the only one."""
 
     def holds(environment: Environment) -> bool:
+        if args.get(ENVIRONMENT):
+            return args[ENVIRONMENT] == environment.name
         if agent_for(action) == "redis":
             return any(args.get("instance", name) == name for name in environment.instances)
         return any(

@@ -5,7 +5,7 @@ from functools import partial
 from uuid import uuid4
 
 from interlock_brain.reading import REMEMBERED_POSTS, Memory, Reading, Task
-from interlock_brain.understanding import overtaking, sequence
+from interlock_brain.understanding import overtaking, sequence, sets
 from interlock_brain.understanding.dialog import Dialog
 from interlock_brain.understanding.frames import FOLLOW_UPS, QUESTION, Kind, Tagging
 from interlock_brain.understanding.interpreter import Interpreter
@@ -67,7 +67,8 @@ class Reader:
         before = [passage_of(other, names) for other in earlier[-REMEMBERED_POSTS:]]
         places = [word for passage in before for word in passage.words if word.hint is Hint.PLACE]
         scene = Scene(passage_of(post, names, is_reply=bool(earlier)), names, places)
-        return with_pastes_read(self._tag(scene.passage), scene.passage, self.interpreter.labels), scene
+        tagging = sets.as_a_request(self._tag(scene.passage), self.interpreter.labels)
+        return with_pastes_read(tagging, scene.passage, self.interpreter.labels), scene
 
     def _one(self, post: Post, turn: Turn, names: Names, memory: Memory | None) -> Reading:
         tagging, scene = self.tag(post, turn, names)

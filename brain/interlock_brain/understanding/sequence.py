@@ -6,6 +6,7 @@ from interlock_brain.quantities import comparable
 from interlock_brain.reading import Gap, Task
 from interlock_brain.understanding.frames import Frame
 from interlock_brain.understanding.names import describes
+from interlock_brain.understanding.places import ENVIRONMENT, PLACE_ARGUMENTS
 from interlock_brain.understanding.recall import targets_of
 from interlock_brain.understanding.words import Word, parts
 from interlock_contracts.catalogue import WRITES
@@ -19,7 +20,7 @@ _CORRECTED = re.compile(r"\b(sorry|actually|instead|meant?|no wait|scratch|edit|
 _INSTEAD = re.compile(
     r"\b(actually|instead|or rather|better|correction|no wait)\b(?!.*\b(also|too|as well|then)\b)"
 )
-_IDENTITY = ("cluster", "namespace", "name", "node", "key", "keys", "pattern", "instance", "container")
+_IDENTITY = (*PLACE_ARGUMENTS, ENVIRONMENT, "name", "node", "key", "keys", "pattern", "container")
 TARGET_GAPS = ("name", "node", "key")
 
 
@@ -89,7 +90,7 @@ def is_same_target(old: Task, new: Task) -> bool:
         return is_alike and old.words != new.words and (_only_heads(old, new) or _only_heads(new, old))
     # Another field or member of one key is another step. What is added to a set is given as its value.
     of_a_key = ("field", "members", *(["value"] if old.args.get("type") == "set" else []))
-    names = (*_IDENTITY, "kind", "owner", "setting", *of_a_key)
+    names = (*_IDENTITY, "kind", "owner", "setting", "probe", *of_a_key)
     shared = [name for name in names if name in old.args and name in new.args]
     same_pod = old.pod_of == new.pod_of or not (old.pod_of and new.pod_of)
     return old.intent == new.intent and same_pod and all(old.args[name] == new.args[name] for name in shared)

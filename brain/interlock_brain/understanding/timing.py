@@ -140,8 +140,7 @@ def with_times_read(tagging: Tagging, scene: Scene, clock: Clock) -> tuple[Taggi
     for at, word in enumerate(words):
         word.at = at
     odds = dict(tagging.odds)
-    kind = Kind.SET if any(frame.marked(Role.SET) for frame in timed) else Kind.REQUEST
-    odds[kind] = odds.get(kind, 0) + odds.pop(Kind.TIMED, 0)
+    odds[Kind.REQUEST] = odds.get(Kind.REQUEST, 0) + odds.pop(Kind.TIMED, 0)
     return Tagging(odds, frames, loose), replace(scene, passage=replace(scene.passage, words=words))
 
 

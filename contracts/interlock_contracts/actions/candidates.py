@@ -14,6 +14,7 @@ class ListCandidates(InCluster):
     kinds: list[Kind] = Field(min_length=1, max_length=6)
     namespace: Name | None = None
     environment: TargetName | None = None
+    failed: bool = Field(False, description="Of pods, only those in the phase Failed.")
 
 
 class Candidate(Found):

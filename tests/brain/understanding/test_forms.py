@@ -13,11 +13,8 @@ RESTART = [("k8s.restart", {"namespace": "payments", "name": "checkout"})]
         ("set WORKERS to 8 on checkout", "variable"),
         ("raise the connection pool of checkout to 15", "connection pool"),
         ("increase the JVM heap of ledger to 2g", "heap"),
-        ("bump the readiness probe timeout on checkin to 5s", "probe"),
         ("run nightly-reindex for customer 8812 only", "8812"),
         ("do a dry run of nightly-reindex", "dry run"),
-        ("scale all the workers to 0", "all the workers"),
-        ("Pause every cronjob in hotels", "every cronjob"),
         ("Increase the LimitRange to 2Gi for checkout", "LimitRange"),
     ],
 )

@@ -105,7 +105,8 @@ def test_any_text_gets_a_reading_that_names_only_live_workloads(text, is_an_answ
     thread = {"thread": [asked], "memory": Memory(tasks=SANDBOX.read(asked.body).tasks, posts=[asked.id])}
     live = {found.name for found in SANDBOX.objects}
     for task in SANDBOX.read(text, **(thread if is_an_answer else {})).tasks:
-        assert task.gap or task.intent == "tickets.recent" or task.args.get("name", "ledger") in live
+        is_looked_up = task.intent == "tickets.recent" or "environment" in task.args
+        assert task.gap or is_looked_up or task.args.get("name", "ledger") in live
 
 
 @pytest.mark.parametrize(

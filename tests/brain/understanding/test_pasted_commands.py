@@ -52,7 +52,7 @@ def test_a_command_is_plain(command, args):
         "kubectl rollout restart deploy/admin -n staging",
         "kubectl rollout restart deploy/shop-web -n prod -n staging",
         "kubectl rollout restart sts/shop-web -n prod",
-        "kubectl scale deploy --all --replicas=0 -n prod",
+        "kubectl scale deploy --all --replicas=0 -A",
         "kubectl scale deploy/admin --replicas=2 --current-replicas=3",
         "kubectl delete deploy/admin",
         "kubectl drain node-1 --force",

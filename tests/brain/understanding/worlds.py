@@ -10,7 +10,10 @@ from uuid import uuid4
 
 from interlock_brain.engines.keyless import embedded_engine
 from interlock_brain.gate import confidence_of
+from interlock_brain.halts import Escalation, Question
+from interlock_brain.packs.kubernetes import lookups
 from interlock_brain.quantities import UNITS, quantity
+from interlock_contracts.actions.candidates import CANDIDATES, Candidate, Candidates
 from interlock_contracts.actions.inventory import Found, FoundKey, Inventory, KeyFamily
 from interlock_contracts.catalogue import WRITES
 from interlock_contracts.messages import Post, Turn
@@ -24,6 +27,25 @@ _USUAL_RESOURCES = {
     "cpu_limit": "500m",
     "cpu_request": "50m",
 }
+
+
+def candidates(objects, args):
+    """What `inventory.list` gives."""
+
+    def is_asked(each):
+        is_placed = args.get("namespace") in (None, each.namespace) or not each.namespace
+        is_placed &= args.get("environment") in (None, *each.environments)
+        return each.kind in args["kinds"] and is_placed and (each.status == "Evicted" or "failed" not in args)
+
+    return Candidates(objects=[*filter(is_asked, objects)])
+
+
+def _at_once(coroutine):
+    """The result of one that never waits."""
+    try:
+        coroutine.send(None)
+    except StopIteration as end:
+        return end.value
 
 
 class World:
@@ -80,8 +102,18 @@ class World:
         """The writes that a reading leads to, with the arguments that the specialists would count out."""
         if reading.obstacle or confidence_of(reading) < 0.7 or any(task.gap for task in reading.tasks):
             return []
-        plan = [(task.intent, self._resolved(task)) for task in reading.tasks if task.intent in WRITES]
+        try:
+            tasks = [each for task in reading.tasks for each in _at_once(lookups.settled(task, self._look))]
+        except (Escalation, Question):
+            return []
+        plan = [(task.intent, self._resolved(task)) for task in tasks if task.intent in WRITES]
         return plan if all(args for _, args in plan) else []
+
+    async def _look(self, read, args):
+        """It can list the objects that it has names for, and knows no more of them."""
+        if read is not CANDIDATES:
+            raise Escalation("not_found", read.name)
+        return candidates([Candidate(**dict(found)) for found in self.inventory("").objects], args)
 
     def live(self, namespace, name, container):
         return dict(self.workloads.get((namespace, name), {}))

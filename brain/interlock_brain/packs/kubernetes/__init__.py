@@ -9,7 +9,9 @@ from interlock_brain.packs.kubernetes import (
     config_answers,
     configuration,
     descriptions,
+    promotion,
     questions,
+    repairs,
     writes,
 )
 from interlock_brain.reading import Task
@@ -17,23 +19,35 @@ from interlock_brain.understanding.frames import Frame
 from interlock_brain.understanding.pack import Action, Pack, Scene
 from interlock_contracts.actions.activity import RecentActivity
 from interlock_contracts.actions.configuration import Config
-from interlock_contracts.actions.kubernetes import ClusterInfo, Description, EventList, Listing, Log, Rollout
+from interlock_contracts.actions.kubernetes import (
+    DELETE_POD,
+    SET_IMAGE,
+    ClusterInfo,
+    Description,
+    EventList,
+    Listing,
+    Log,
+    Rollout,
+)
 from interlock_contracts.catalogue import WRITES
 
 
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     if action in configuration.ACTIONS:
         return configuration.tasks(action, frame, scene)
+    if action.label == DELETE_POD.name and repairs.is_about_failed_pods(frame):
+        action = repairs.CLEAN
+    if own := (repairs.TASKS | {SET_IMAGE.name: promotion.tasks}).get(action.label):
+        return own(action, frame, scene)
     return (writes.tasks if action.label in WRITES else questions.tasks)(action, frame, scene)
 
 
 PACK = Pack(
     folder=Path(__file__).parent,
-    actions=[*writes.ACTIONS, *questions.ACTIONS, *configuration.ACTIONS],
+    actions=[*writes.ACTIONS, *repairs.ACTIONS, *questions.ACTIONS, *configuration.ACTIONS],
     tasks=_tasks,
     command=commands.parse,
     alert=alerts.frames,
-    other_changes=writes.OTHER_CHANGES,
     other_questions=questions.OTHER_QUESTIONS,
     answers={
         Listing: descriptions.listing,

@@ -3,13 +3,15 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
-from interlock_brain.packs.kubernetes import config_commands
+from interlock_brain.packs.kubernetes import config_commands, repair_commands
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.commands import command, not_understood
-from interlock_brain.understanding.frames import QUESTION, Frame
-from interlock_brain.understanding.words import table, wordset
+from interlock_brain.understanding.frames import QUESTION, Frame, Mark, Role
+from interlock_brain.understanding.words import phrase, table, wordset
 from interlock_contracts.actions.base import Write
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
 from interlock_contracts.actions.kubernetes import (
@@ -33,6 +35,7 @@ from interlock_contracts.actions.kubernetes import (
     UNCORDON,
 )
 from interlock_contracts.actions.releases import RELEASE_HISTORY, ROLLBACK
+from interlock_contracts.actions.repairs import CLEAN_PODS, DELETE_JOB, SET_SELECTOR
 from interlock_contracts.values import JsonObject
 
 _SHORT = {
@@ -57,7 +60,8 @@ _WORKLOADS = table(
 _KINDS = _WORKLOADS | table(
     "pod pods po = Pod; node nodes no = Node; cronjob cronjobs cj cronjob.batch = CronJob;"
     "cm configmap configmaps = ConfigMap;"
-    "hpa horizontalpodautoscaler = HorizontalPodAutoscaler"
+    "hpa horizontalpodautoscaler = HorizontalPodAutoscaler; job jobs job.batch = Job; svc service = Service;"
+    "pvc persistentvolumeclaim = PersistentVolumeClaim; quota resourcequota = ResourceQuota"
 )
 # By verb: the write, the kinds that it may name, and its own flags.
 _WRITES: dict[str, tuple[Write[Any], set[str], str]] = {
@@ -72,9 +76,11 @@ _WRITES: dict[str, tuple[Write[Any], set[str], str]] = {
     "set env": (SET_ENV, {*_WORKLOADS.values()}, "container list"),
     "autoscale": (SET_AUTOSCALER, {*_WORKLOADS.values()}, "min max"),
     "create job": (RUN_JOB, {"CronJob"}, "from"),
-    "delete": (DELETE_POD, {"Pod"}, ""),
+    "delete": (DELETE_POD, {"Pod"}, "field-selector ignore-not-found"),
+    "set selector": (SET_SELECTOR, {"Service"}, ""),
     "patch": (SCALE, {*_KINDS.values()}, "type patch"),
 }
+_ON_SETS = ("rollout restart", "scale", "cordon", "uncordon", "drain", "set resources", "delete")
 _READS = {
     "rollout status": ROLLOUT_STATUS.name,
     "rollout history": RELEASE_HISTORY.name,
@@ -99,13 +105,75 @@ def parse(words: list[str]) -> Frame | None:
     line = " ".join(plain).lower() + " "
     verb = next((verb for verb in (*_WRITES, *_READS) if line.startswith(f"{verb} ")), "")
     rest = plain[len(verb.split()) :]
+    if "xargs" in words[piped:]:
+        return _piped(verb, rest, flags, words[piped + 1 :])
     if verb in _READS:
         return _read(verb, rest, flags, words[piped + 1 :])
     if not verb or piped < len(words):
         return not_understood()
-    if unknown := flags.keys() - _ANYWHERE - wordset(_WRITES[verb][2]):
+    known = _ANYWHERE | wordset(_WRITES[verb][2]) | ({"all", "selector"} if verb in _ON_SETS else set())
+    if unknown := flags.keys() - known:
         return not_understood(f"--{min(unknown)}")
-    return _write(verb, rest, flags)
+    return _of_a_set(verb, rest, flags) or _repair(verb, rest, flags) or _write(verb, rest, flags)
+
+
+def _piped(verb: str, rest: list[str], flags: dict[str, str], piped: list[str]) -> Frame:
+    """With xargs, a `get` is a write. Only the one that clears evicted pods is understood."""
+    namespaces = {name for flag, name in pairwise(piped) if flag == "-n"}
+    is_of_pods = verb == "get" and [*map(_KINDS.get, rest)] == ["Pod"] and flags.keys() == {"namespace"}
+    if (
+        is_of_pods
+        and namespaces == {flags["namespace"]}
+        and repair_commands.CLEARS_EVICTED.fullmatch(" ".join(piped))
+    ):
+        return command(CLEAN_PODS.name, given=_place(flags))
+    return not_understood("xargs")
+
+
+def _of_a_set(verb: str, rest: list[str], flags: dict[str, str]) -> Frame | None:
+    """With `--all` or a selector. With no name, a restart too is for every workload of its kind."""
+    is_bare = verb == "rollout restart" and len(rest) == 1 and rest[0].lower() in _WORKLOADS
+    if not (is_bare or flags.keys() & {"all", "selector", "field-selector"}):
+        return None
+    on_nodes = _WRITES[verb][1] == {"Node"}
+    typed = [word.lower() for word in rest] or ["node"] * on_nodes
+    kind = _KINDS.get(typed[0], "") if len(typed) == 1 else ""
+    words = repair_commands.members(kind, flags.get("selector"))
+    # Without a namespace it would act on whichever its author's kubeconfig names.
+    if not (kind and words and (on_nodes or "namespace" in flags)) or flags.get("all") not in (
+        None,
+        "",
+        "true",
+    ):
+        return not_understood()
+    if (fields := flags.get("field-selector")) is None:
+        frame = _repair(verb, [*typed, "all"], flags) or _write(verb, [*typed, "all"], flags)
+        marks = [Mark(Role.TARGET, phrase(words)) if m.role is Role.TARGET else m for m in frame.marks]
+        return replace(frame, marks=marks)
+    if kind == "Pod" and repair_commands.FAILED_PODS.fullmatch(fields) and "selector" not in flags:
+        return command(CLEAN_PODS.name, given=_place(flags), place=flags.get("context", ""))
+    return not_understood("--field-selector")
+
+
+def _repair(verb: str, rest: list[str], flags: dict[str, str]) -> Frame | None:
+    said, names = _objects(rest[:-1] if verb == "set selector" else rest)
+    kind = _KINDS.get(min(said), "") if len(said) == 1 and all(names) else ""
+    found: repair_commands.Parsed | None = None
+    if verb == "delete" and kind == "Job":
+        found = DELETE_JOB.name, {}
+    elif verb == "set selector" and kind == "Service" and (given := repair_commands.selector(rest[-1])):
+        found = SET_SELECTOR.name, given
+    elif verb == "patch":
+        found = repair_commands.patch(kind, flags.get("patch", ""), flags.get("type", "").lower())
+    if found is None:
+        is_a_repair = verb == "set selector" or kind in (
+            "Job",
+            "Service",
+            "PersistentVolumeClaim",
+            "ResourceQuota",
+        )
+        return not_understood() if is_a_repair else None
+    return command(found[0], names, _place(flags) | {"kind": kind} | found[1], place=flags.get("context", ""))
 
 
 def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:

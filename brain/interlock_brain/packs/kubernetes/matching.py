@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import TypeVar
 
 from rapidfuzz.distance import OSA
 
@@ -10,11 +11,13 @@ from interlock_brain.understanding.names import unglued
 from interlock_brain.understanding.words import parts, singular, squashed, wordset
 from interlock_contracts.actions.inventory import Found
 
+F = TypeVar("F", bound=Found)
+
 # Words that say what sort of thing it is, or how it is doing, and need not be in its name.
 _SORTS = wordset("""
     service svc deployment deploy app application pod workload statefulset sts daemonset ds container replica
     instance job cronjob cron cj task node host machine box microservice component hpa autoscaler release
-    image process thing fleet schedule apps batch
+    image process thing fleet schedule apps batch volume disk pvc pv claim
 """)
 _KINDS_OF_APP = wordset("api worker server backend frontend ui consumer processor pool")
 _FILLERS = wordset("""
@@ -42,7 +45,7 @@ class Fit(IntEnum):
     SOME = 5  # only some of the words fit: good enough to offer, never to act on
 
 
-def best(text: str, objects: Iterable[Found]) -> tuple[Fit, list[Found]]:
+def best(text: str, objects: Iterable[F]) -> tuple[Fit, list[F]]:
     fits = [(fit, found) for found in objects if (fit := _fit(text, found)) is not None]
     least = min((fit for fit, _ in fits), default=(Fit.SOME, 0))
     return least[0], [found for fit, found in fits if fit == least]

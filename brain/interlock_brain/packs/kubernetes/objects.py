@@ -1,7 +1,7 @@
 """Finds the object that a frame acts on, in the place that it names, and its container. Or it asks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from interlock_brain.packs.kubernetes.matching import Fit, best, is_only_a_sort
@@ -10,14 +10,17 @@ from interlock_brain.understanding.frames import Frame, Role
 from interlock_brain.understanding.names import HINTS, unglued
 from interlock_brain.understanding.pack import Located, Scene
 from interlock_brain.understanding.places import (
+    ENVIRONMENT,
     EVERYWHERE,
     Place,
     combinations,
     is_only_production,
     places_in,
 )
+from interlock_brain.understanding.sets import is_a_set
 from interlock_brain.understanding.words import Hint, parts, squashed
-from interlock_contracts.actions.inventory import Found
+from interlock_contracts.actions.inventory import Found, Inventory
+from interlock_contracts.catalogue import WRITES
 from interlock_contracts.containers import main_container
 from interlock_contracts.markdown import code, joined, listed
 from interlock_contracts.values import MAX_REQUESTS, JsonObject
@@ -31,11 +34,19 @@ class Object(Located):
     found: Found | None = None
 
 
-def locate(frame: Frame, on: frozenset[Hint], scene: Scene, *, any_kind: bool = False) -> list[Object]:
-    """One entry for each target and each place. With `any_kind`, a Service or a claim will do as well."""
-    search = _Search(frame, on, scene, any_kind)
+def locate(
+    frame: Frame, on: frozenset[Hint], scene: Scene, *, any_kind: bool = False, kinds: Sequence[str] = ()
+) -> list[Object]:
+    """One entry for each target and each place. A write's set is one entry, with its words for a name.
+
+    With `any_kind`, a Service or a claim will do as well. With `kinds`, only those will, the first best.
+    """
+    search = _Search(frame, on, scene, any_kind, kinds)
     targets = frame.marked(Role.TARGET)
-    if not (targets := [mark for mark in targets if not is_only_a_sort(mark.text)] or targets):
+    sets = [mark.text for mark in targets if frame.label in WRITES and is_a_set(mark.text)]
+    if not (
+        targets := [mark for mark in targets if mark.text in sets or not is_only_a_sort(mark.text)] or targets
+    ):
         return [Object(gap=Gap(argument=search.argument, question=f"Which {search.noun} do you mean?"))]
     places = places_in((mark.text for mark in frame.marked(Role.PLACE)), scene.inventory)
     if len(targets) * len(combinations(places)) > MAX_REQUESTS:
@@ -45,23 +56,74 @@ def locate(frame: Frame, on: frozenset[Hint], scene: Scene, *, any_kind: bool = 
         replace(found, typed=mark.text)
         for mark in targets
         for each in combinations(places)
-        for found in search.find(mark.text, each)
+        for found in (search.all_of if mark.text in sets else search.find)(mark.text, each)
     ]
 
 
+def scopes(frame: Frame, scene: Scene) -> list[Object]:
+    """Where to list objects, for a write that names none: one entry for each place."""
+    places = places_in((mark.text for mark in frame.marked(Role.PLACE)), scene.inventory)
+    return [_scope(frame, each, scene.inventory) for each in combinations(places)]
+
+
+def _scope(frame: Frame, places: list[Place], inventory: Inventory) -> Object:
+    """It always has an `environment`, which the ticket's other steps may fill in."""
+    args: JsonObject = {ENVIRONMENT: None if places else frame.given.get(ENVIRONMENT)}
+    doubts = []
+    namespaces = {found.namespace or found.name for found in inventory.objects if found.kind != "Node"}
+    has_environments = any(environment.places for environment in inventory.environments)
+    for place in places:
+        if frame.has("namespace", "ns") and place.is_environment and place.typed.lower() in namespaces:
+            args["namespace"] = place.typed.lower()
+        elif len(place.names) == 1 and place.sort != "instance":
+            args[place.sort] = min(place.names)
+            doubts += [] if place.exact else [f"I took {code(place.typed)} to mean {listed(place.names)}."]
+        elif is_only_production(place, has_environments):
+            doubts.append(f"Nothing here is named {code(place.typed)}, so I took it to be all there is.")
+        elif "namespace" not in frame.given:
+            question = (
+                f"I know of no one environment or namespace {code(place.typed)}. Which namespace do you mean?"
+            )
+            return Object(gap=Gap(argument="namespace", question=question, choices=sorted(place.names)))
+    given = {key: frame.given[key] for key in ("cluster", "namespace") if key in frame.given}
+    return Object(args | given, doubts=tuple(doubts))
+
+
+def narrowing(noun: str, found: Sequence[Found]) -> Gap | None:
+    """The question that leaves fewer of them, if there are several."""
+    for key in ("cluster", "namespace", "name"):
+        if len(choices := sorted({getattr(each, key) or "" for each in found})) > 1:
+            question = f"Which {noun if key == 'name' else key} do you mean: {listed(choices, 'or')}?"
+            return Gap(argument=key, question=question, choices=choices)
+    return None
+
+
 class _Search:
-    def __init__(self, frame: Frame, on: frozenset[Hint], scene: Scene, any_kind: bool) -> None:
+    def __init__(
+        self, frame: Frame, on: frozenset[Hint], scene: Scene, any_kind: bool, kinds: Sequence[str]
+    ) -> None:
         self._frame, self._scene, self._inventory = frame, scene, scene.inventory
         self.argument = "node" if on == {Hint.NODE} else "name"
-        self.noun = next(noun for hint, noun in _NOUNS.items() if hint in on)
+        self.noun = kinds[0] if kinds else next(noun for hint, noun in _NOUNS.items() if hint in on)
         # A command or an earlier turn may have settled these.
         fixed = {key: frame.given[key] for key in ("cluster", "namespace", "kind") if key in frame.given}
-        objects = [o for o in self._inventory.objects if HINTS.get(o.kind) in on or any_kind]
+        self._first_kind = kinds[0] if kinds else None
+        kinds = kinds or [kind for kind, hint in HINTS.items() if hint in on]
+        objects = [o for o in self._inventory.objects if o.kind in kinds or any_kind]
         self._all = [o for o in objects if o.kind != "Namespace"]
         self._fitting = [
             o for o in self._all if all(getattr(o, key) in (None, v) for key, v in fixed.items())
         ]
         self._fixed = [str(value) for key, value in fixed.items() if key != "kind"]
+
+    def all_of(self, words: str, places: list[Place]) -> Iterator[Object]:
+        """Its members are listed when the plan is made."""
+        scope = _scope(self._frame, places, self._inventory)
+        args = scope.args | ({"kind": kind} if (kind := self._frame.given.get("kind")) else {})
+        if self.argument == "node" and "namespace" in args:  # a pool may be named like a namespace
+            words = words.replace(" ", f" {args.pop('namespace')} ", 1)
+        doubt = f"I took {code(words)} to mean all that are listed here, and no other."
+        yield replace(scope, args=args | {self.argument: words}, doubts=(*scope.doubts, doubt))
 
     def find(self, text: str, places: list[Place]) -> Iterator[Object]:
         text, places = self._without_places(text, places)
@@ -110,6 +172,8 @@ class _Search:
         if fit is not Fit.EXACT and (owners := self._scene.names.owners_of(text.lower())):
             # A pod or a Job stands for its workload, also one that has gone.
             return Fit.PART, [owner for owner in owners if owner in inside]
+        if fit is Fit.EXACT and (asked_for := [each for each in found if each.kind == self._first_kind]):
+            return fit, asked_for
         # A Service or an HPA usually bears its workload's name.
         return fit, [each for each in found if each.kind in HINTS] or found
 
@@ -160,7 +224,11 @@ class _Search:
                 key == "namespace" or (key == "cluster" and len(self._inventory.clusters) > 1)
             ):
                 args[key] = choices[0]
-        if "kind" in self._frame.given and len({o.kind for o in self._all if o.name == first.name}) > 1:
+        if (
+            "kind" in self._frame.given
+            and not self._first_kind
+            and len({o.kind for o in self._all if o.name == first.name}) > 1
+        ):
             args["kind"] = first.kind
         return Object(args, doubts=tuple(doubts), found=first)
 
@@ -215,10 +283,12 @@ def _full_name(found: Found) -> str:
 def with_container(located: Object, frame: Frame, *, needed: bool) -> Object:
     """The container that was named, else the workload's main one. `needed`: ask if there is neither."""
     found = located.found
-    if found is None or not found.containers:
-        return located
     named = [mark.text for mark in frame.marked(Role.CONTAINER)]
     named = named or ([str(frame.given["container"])] if "container" in frame.given else [])
+    if named and is_a_set(str(located.args.get("name"))):
+        return replace(located, args=located.args | {"container": named[0].lower()})
+    if found is None or not found.containers:
+        return located
     if named:
         chosen = {name for text in named for name in _containers(text, found)}
     else:
@@ -246,6 +316,8 @@ def _containers(text: str, found: Found) -> list[str]:
     said = {*parts(text)} - {"the", "container", *EVERYWHERE}
     if exact := [name for name in found.containers if squashed(name) == squashed(text)]:
         return exact
+    if text.isdecimal():  # as a JSON patch counts them
+        return found.containers[int(text[:3]) :][:1]
     if said == {"sidecar"}:
         return [name for name in found.containers if main and name != main]
     images = found.images or found.containers

@@ -23,6 +23,10 @@ rules:
   setting: ({value}|true|false|debug|info|warn|warning|error|trace)
   assignment: <variable> [back] [from {old}] to <setting>
   map: "[the] [configmap|config map|cm] {name} [configmap|config map|cm]"
+  probe: (liveness|readiness|startup) [probe] (timeout|period|initial delay|failure threshold|port)
+  seconds: "[seconds|secs]"
+  budget: (pod|pods|(memory|cpu) (limit|limits|request|requests))
+  claim: (pvc|claim|volume|persistent volume claim)
 sentences:
   k8s.restart:
     - (restart|bounce|recycle|kick|cycle|reboot|relaunch|roll|rolling restart|rollout restart|rolling bounce) [of|on] [all [of]] [<workloads>] [again]
@@ -98,3 +102,12 @@ sentences:
     - <change> <assignment> in <map> [<at>]
     - <change> <variable> in <map> [<at>] [from {old}] to <setting> [<at>]
     - (unset|remove) <variable> (in|from) <map> [<at>]
+  k8s.set_probe:
+    - "[<change>|extend] [the|its] <probe> [<whose>] (<move>|{value}) <seconds> [<whose>|<at>]"
+    - "[<change>|extend] [<box>] <one> ['s] <probe> (<move>|{value}) <seconds> [<at>]"
+  k8s.set_quota:
+    - <change> [the] [{place}] <budget> quota [<in>|(of|for) [the] [namespace] {place} [namespace]] <move> <unit> [<in>]
+  k8s.resize_volume:
+    - (<change>|resize|expand|extend) [the] [<claim>] {name} [<claim>] [<at>] <move> <unit> [<at>]
+  k8s.delete_job:
+    - (delete|remove|kill) [the] [stuck|failed] (job ({name}|{target})|({name}|{target}) job) [<at>]

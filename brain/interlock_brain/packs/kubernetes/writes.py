@@ -118,15 +118,6 @@ ACTIONS = [
 ]
 _BY_LABEL = {action.label: action for action in ACTIONS}
 
-OTHER_CHANGES = {
-    "k8s.set_probe": "change a probe",
-    "k8s.set_selector": "change a Service's selector",
-    "k8s.set_quota": "change a quota",
-    "k8s.resize_volume": "resize a volume",
-    "k8s.delete_job": "delete a Job",
-    "k8s.clean_pods": "clear away evicted or failed pods",
-}
-
 
 def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     action, doubts = _for_its_target(action, frame)

@@ -40,8 +40,9 @@ async def list_candidates(clusters: Clusters, args: ListCandidates) -> Candidate
 async def _objects(index: Index, args: ListCandidates, survey: Survey) -> AsyncIterator[Object]:
     scopes = _scopes(index, args, survey)
     for kind in dict.fromkeys(args.kinds):
+        fields = {"status.phase": "Failed"} if args.failed and kind == "Pod" else None
         for scope in scopes if RESOURCES[kind].namespaced else [None] * bool(scopes):
-            async for obj in index.cluster.each(kind, scope):
+            async for obj in index.cluster.each(kind, scope, fields=fields):
                 if "deletionTimestamp" not in obj["metadata"]:
                     yield obj
 

@@ -187,6 +187,8 @@ def test_the_budget_counts_the_unattended_writes_of_one_hour():
     policy = parse("default: auto\nbudget: {writes_per_hour: 2}")
     assert verdict(policy, earlier=[ran(1), ran(2, unattended=False), ran(61)])[0] == "auto"
     assert verdict(policy, earlier=[ran(1), ran(59)]) == ("approve", "budget")
+    second_step = Proposal("k8s.restart", CART, Facts(), [ANA], Mode.AUTO, NOW, [ran(1)], ahead=1)
+    assert decide(second_step, policy).rule == "budget"
 
 
 def test_repeated_failures_pause_unattended_writes():
