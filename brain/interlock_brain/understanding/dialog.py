@@ -57,6 +57,8 @@ class Dialog:
             asking = [frame for frame in asking if frame.marks or frame.confidence > _LIKELY]
         if self._question and answering.is_word_for_word(self._question, self.scene):
             return self._answer()
+        if self._words.replace(" ", "").strip(".!") == "+1":  # "me too", and not one replica more
+            return self._reading(remark=True, confidence=1)
         is_held = self.tagging.kind in (Kind.TALK, Kind.TIMED)
         if said & {"later", "condition", "negated"} and (is_held or not asking):
             return self._held_back(said)

@@ -5,6 +5,7 @@ from uuid import UUID
 from interlock_brain.reading import Reading, Task
 from interlock_brain.understanding import sequence
 from interlock_brain.understanding.dialog import UNDO_AND_MORE
+from interlock_contracts.markdown import listed
 from interlock_contracts.messages import ActionRequest, Post, TicketAction, Turn
 
 
@@ -28,6 +29,9 @@ def merged(unsent: Reading, steps: dict[UUID, Task], later: Reading, post: Post,
     undoes = [key for key in (*unsent.undoes, *later.undoes) if key not in steps]
     if later.retracts or later.obstacle or (later.tasks and not later.adds):
         update = {"draws_on": draws_on if later.tasks else [], "retracts": unsent.retracts or later.retracts}
+        if later.obstacle and steps and not later.retracts:
+            left = f"I have not acted on {listed(task.words for task in steps.values())} either."
+            update["understood"] = f"{later.understood} {left}".strip()
         return later.model_copy(update={"withdraws": withdraws, **update})
 
     is_answer = later.resumes and any(task.gap for task in unsent.tasks)

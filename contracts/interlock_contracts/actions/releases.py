@@ -29,6 +29,7 @@ class Release(Value):
     deployed_at: datetime | None  # None: CI has announced it, and it has not run yet
     live: bool = False
     rolled_back: bool = False
+    pods_behind: int = 0  # of the live release: pods that its rollout has yet to update
 
 
 class ReleaseHistory(Value):

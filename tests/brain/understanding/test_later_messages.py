@@ -93,6 +93,7 @@ async def test_only_thanks_lets_a_waiting_write_go_on_unattended(remark, holds):
     [
         "[[retraction: this is blocking us]]",
         "[[retraction: no rush]]",
+        "[[correct: {+:+1}]]",
         "[[retraction: don't forget this one]]",
         "[[retraction: still not fixed]]",
         "[[drop: please don't skip the {f:restart}]]",
@@ -111,6 +112,12 @@ async def test_a_nudge_that_the_tagger_takes_for_a_withdrawal_withdraws_nothing(
 async def test_a_withdrawal_in_usual_words_withdraws(words):
     _, actions = await converse(RESTART, f"[[retraction: {words}]]", status=WAITING)
     assert actions[0].status == "skipped"
+
+
+async def test_a_request_that_goes_to_a_person_with_the_message_after_it_is_named():
+    decision, _ = await converse(f"~{RESTART}", "[[correct: make that {v:5}]]")
+    assert (decision.outcome, decision.retracts) == ("escalated", False)
+    assert "I have not acted on `restart admin`" in decision.reply
 
 
 async def test_overtaken_requests_are_all_planned_in_order():

@@ -37,7 +37,10 @@ def _facts(release: Release) -> dict[str, str]:
 
 def release(task: Task, release: Release) -> str:
     version = code(release.version)
-    if release.live:
+    if release.pods_behind:
+        behind = counted(release.pods_behind, "pod")
+        lead = f"{_app(release)} is set to {version}, and its rollout has yet to update {behind}."
+    elif release.live:
         lead = f"{_app(release)} runs {version}."
     else:
         lead = f"{version} of {_app(release)} {'was rolled back' if release.rolled_back else 'is not live'}."

@@ -30,5 +30,5 @@ def are_alike(first: JsonObject, later: JsonObject) -> bool:
 def _is_respelt(first: str, later: str) -> bool:
     same_numbers = re.findall(r"\d+", first) == re.findall(r"\d+", later)
     return first == later or (
-        same_numbers and SequenceMatcher(None, first[:300], later[:300]).ratio() > _ALIKE
+        same_numbers and SequenceMatcher(None, first[:300], later[:300]).ratio() >= _ALIKE
     )

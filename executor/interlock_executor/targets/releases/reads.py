@@ -19,6 +19,7 @@ from interlock_contracts.actions.releases import (
 from interlock_executor.common.text import shorten
 from interlock_executor.domain.reader import Reader, nothing_to_withhold
 from interlock_executor.store.releases import Row
+from interlock_executor.targets.kubernetes.health import rollout
 from interlock_executor.targets.kubernetes.withholding import named_place
 from interlock_executor.targets.kubernetes.writes.base import title
 from interlock_executor.targets.releases.connector import Releases
@@ -36,8 +37,12 @@ async def _timeline(releases: Releases, args: OnContainer) -> tuple[Timeline, Ro
 
 
 async def _current(releases: Releases, args: OnContainer) -> Release:
-    _, live, _ = await _timeline(releases, args)
-    return _release(args, live)
+    cluster, workload = await releases.clusters.workload(args.cluster, args.kind, args.namespace, args.name)
+    _, live = await timeline_of(releases.database, cluster, workload, args.container)
+    progress = rollout(workload)
+    return _release(args, live).model_copy(
+        update={"pods_behind": max(progress.desired - progress.updated, 0)}
+    )
 
 
 async def _show(releases: Releases, args: AtVersion) -> Release:

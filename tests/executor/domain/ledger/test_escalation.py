@@ -69,6 +69,7 @@ def test_a_message_that_went_to_a_person_is_ended_only_by_one_that_stands_for_it
     [
         ({"name": "cart", "memory_limit": "64Gi"}, {"name": "cart", "memory_limit": "1Gi"}, True),
         ({"name": "chekout"}, {"name": "checkout", "cluster": "main"}, True),
+        ({"name": "amdin"}, {"name": "admin"}, True),
         ({"name": "cart"}, {"name": "search"}, False),
         ({"node": "worker-03"}, {"node": "worker-05"}, False),
         ({"namespace": "prod", "name": "cart"}, {"namespace": "staging", "name": "cart"}, False),

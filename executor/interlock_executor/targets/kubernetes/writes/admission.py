@@ -130,9 +130,10 @@ def _quota_faults(
                     yield f"it counts {code(name)}, which the container {code(container)} would not set"
         if not (one := each_pod.get(name)):
             continue
-        now = used.get(name, Decimal(0))
+        ours = sum((pod.get(name, 0) for pod in own), Decimal(0))
+        now = max(used.get(name, Decimal(0)), ours)  # A new quota's status may not count them yet.
         if new.replaces:
-            total = max(now - sum(pod.get(name, 0) for pod in own), Decimal(0)) + new.count * one
+            total = now - ours + new.count * one
         elif new.count > len(own):
             total = now + (new.count - len(own)) * one
         else:

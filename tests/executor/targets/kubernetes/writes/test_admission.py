@@ -3,9 +3,10 @@
 import pytest
 
 from interlock_executor.domain.errors import PartlyApplied, Refused
-from interlock_executor.targets.kubernetes.writes import drain
+from interlock_executor.targets.kubernetes.writes import admission, drain
 from tests.executor.targets.kubernetes.writes.cases import make_cronjob, make_node
 from tests.executor.targets.kubernetes.writes.webhook import admission_webhook
+from tests.support.cluster import pod_template
 
 SIZE = {"resources": {"limits": {"memory": "512Mi"}, "requests": {"memory": "256Mi"}}}
 
@@ -47,6 +48,14 @@ async def test_a_limit_range_refuses_in_the_preview(entry, refused, fits, cluste
 
     assert cluster.get("Deployment", namespace, "app")["spec"] == before["spec"]
     assert (await (await writes.do("k8s.set_resources", **app, **fits)).health()).state == "healthy"
+
+
+def test_a_quota_whose_status_lags_still_counts_the_workloads_own_pods():
+    template = pod_template("app", container=SIZE)
+    new = admission.NewPods({"kind": "Deployment", "spec": {"template": template}}, 3)
+    lagging = {"spec": {"hard": {"limits.memory": "1Gi"}}, "status": {"used": {"limits.memory": "0"}}}
+
+    assert list(admission._quota_faults(lagging, new, [template["spec"]], []))
 
 
 async def test_a_quota_counts_the_pods_that_a_write_adds_or_replaces(cluster, namespace, writes, app, quota):

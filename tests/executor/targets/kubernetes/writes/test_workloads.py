@@ -174,6 +174,7 @@ async def test_an_image_that_reaches_no_pod_is_not_called_healthy(
 
     health = await write.health()
     assert (health.state, word in health.detail, word in write.warnings) == ("unhealthy", True, True)
+    assert (await writes.read("release.current", **app)).pods_behind
     assert (await (await writes.undo(write)).health()).state == "healthy"
 
 
