@@ -58,7 +58,7 @@ def run(world, namespace, plan, say=lambda _: None):
             finally:
                 traffic.stop(len(lanes))
         say("Waiting for the last writes and their verification")
-        # A broken claim rewrites finished actions, which may then never get a verdict.
+        # With a broken claim only the targets' counts matter, so no verdict is worth a long wait.
         with contextlib.suppress(AssertionError):  # whatever is still open then counts as lost
             eventually(lambda: _all_quiet(world), 20 if plan.break_claim else PATIENCE)
         for target, lane in zip(targets, lanes, strict=True):
