@@ -31,6 +31,7 @@ def build(cluster, api):
     shop.config_map("store-config", {"RATE_LIMIT": "600", "MAINTENANCE_MODE": "False", "threads": "4"})
     shop.config_map("files", {"poll_interval": "120", "logging.yaml": "a: 1\nb: 2\n"})
     own = env(DB_POOL="10", LOG_LEVEL="info", READ_TIMEOUT="5", WRITE_TIMEOUT="5", DB_USER="shop", FOO="1")
+    own += env(DRY_RUN="true")
     rails = {
         "env": [*own, from_key("WORKERS", "store-config", "threads")],
         "envFrom": [whole("store-config")],
@@ -103,6 +104,7 @@ def pasted(words):
         (on_it("set {f:DB_POOL} to {v:20}"), set_env(DB_POOL="20")),
         (on_it("set {f:db_pool} to {v:20}"), set_env(DB_POOL="20")),
         (on_it("set {f:LOG_LEVEL}={v:debug}"), set_env(LOG_LEVEL="debug")),
+        (on_it("set {f:DRY_RUN} to {v:false}"), set_env(DRY_RUN="false")),
         (on_it("unset {f:FOO}"), set_env(FOO=None)),
         (on_it("set {f:DB_POOL} to {v:20} and {f:FOO} to {v:3}"), set_env(DB_POOL="20", FOO="3")),
         (
@@ -141,6 +143,8 @@ async def test_exact_words_are_plain(ticket, write, say):
     ("ticket", "write", "doubt"),
     [
         (on_it("turn {f:log level} to {v:debug}"), set_env(LOG_LEVEL="debug"), "to mean `LOG_LEVEL`"),
+        (on_it("enable {f:debug logging}"), set_env(LOG_LEVEL="debug"), "to mean `LOG_LEVEL`"),
+        (on_it("set {f:FOO} to {v:http://a/b?c}={v:2}"), set_env(FOO="http://a/b?c=2"), "every word"),
         (on_it("{v:double} the {f:pool size}"), set_env(DB_POOL="20"), "to mean `DB_POOL`"),
         (on_it("raise {f:DB_POOL} by {+:5}"), set_env(DB_POOL="15"), "every word"),
         (on_it('set {f:FOO} to "{v:a} b, c"'), set_env(FOO="a b, c"), "every word"),

@@ -1,5 +1,7 @@
 """The seeded world, and that a reset brings it back."""
 
+import json
+
 import pytest
 import yaml
 
@@ -161,3 +163,17 @@ def test_the_nodes_have_room_for_5000_pods_and_a_reset_clears_them(seeded, sandb
     sandbox.reset_targets()
 
     assert picture(cluster) == seeded
+
+
+@pytest.mark.slow
+def test_a_sandbox_of_an_earlier_edition_is_left_as_it_is_until_a_reset(sandbox, cluster):
+    def seeded():
+        return cluster.get("Deployment", "payments", "refund-worker")["metadata"]["uid"]
+
+    path, before = sandbox.dir / "data" / "seeded-cluster.json", seeded()
+    path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "edition"}))
+
+    sandbox.up(["kubernetes"])
+    assert seeded() == before
+    sandbox.reset_targets()
+    assert seeded() != before

@@ -162,7 +162,9 @@ def a_qualifier(case: Case) -> Objection | None:
 
 def _rehearsal(case: Case) -> str | None:
     """In the request, beside a command, or as a clause of its own. A reason may tell of an earlier one."""
-    found = _REHEARSAL.search(_spoken(case.words if case.frame.parsed else case.frame.words))
+    names = {word for mark in case.frame.marked(Role.FIELD) for word in mark.words if case.action.any_field}
+    own = [word for word in case.frame.words if word not in names]  # DRY_RUN may be the variable to set
+    found = _REHEARSAL.search(_spoken(case.words if case.frame.parsed else own))
     alone = (_ONLY_A_REHEARSAL.fullmatch(_spoken(clause)) for clause in clauses(case.words))
     return found[0] if found else "dry run" if any(alone) else None
 

@@ -1,7 +1,6 @@
 """Which settings a request names, and the value that it gives each. Values stay as they were typed."""
 
 import re
-from contextlib import suppress
 
 from interlock_brain.reading import Relative
 from interlock_brain.understanding import amounts
@@ -20,6 +19,8 @@ GENERIC = wordset("""
 """)
 _REMOVING = wordset("unset remove removed delete deleted drop clear rid strip")
 _SWITCHING = {"enable": "on", "enabled": "on", "activate": "on", "disable": "off", "disabled": "off"}
+_ENABLING = re.compile(r"\b(enable|(turn|switch) on)\b", re.I)
+_LOG_LEVEL = re.compile(r"(debug|trace)(?:[ -]level)? log(?:s|ging)?", re.I)
 _EMPTY = re.compile(r"(an? )?(empty|blank)( string| value)?|''|\"\"", re.I)
 _VAGUE = re.compile(
     r"(the |its |a )?(back|previous|old|original|usual|normal|default|same|higher|lower|bigger|more|less|up"
@@ -50,7 +51,9 @@ def names_in(frame: Frame, scene: Scene) -> list[str]:
 
 def assigned(frame: Frame, names: list[str]) -> Wanted:
     """Raises Unclear."""
-    values = [mark for mark in frame.marked(*AMOUNTS) if not is_labelled_old(mark)]
+    values = _joined([mark for mark in frame.marked(*AMOUNTS) if not is_labelled_old(mark)])
+    if len(names) == 1 and (level := _LOG_LEVEL.fullmatch(names[0])) and _ENABLING.search(frame.text):
+        return {"log level": level[1].lower()}
     if not values:
         typed = {name: value.strip("\"'") for name, value in _ASSIGNED.findall(frame.text)}
         return {name: typed[name] if name in typed else _by_the_verb(frame, name) for name in names}
@@ -61,6 +64,22 @@ def assigned(frame: Frame, names: list[str]) -> Wanted:
     return {name: _value(frame, name, mark) for name, mark in zip(names, values, strict=True)}
 
 
+def _joined(marks: list[Mark]) -> list[Mark]:
+    """A URL or a list is cut into several words, and is one value."""
+    joined: list[Mark] = []
+    for mark in marks:
+        last, first = joined[-1].words[-1] if joined else None, mark.words[0]
+        if (
+            last
+            and last.line is first.line
+            and re.fullmatch(r"[=,;?&]*", first.line.text[last.end : first.start])
+        ):
+            joined[-1] = Mark(mark.role, [*joined[-1].words, *mark.words])
+        else:
+            joined.append(mark)
+    return joined
+
+
 def _by_the_verb(frame: Frame, name: str) -> str | None:
     if re.match(r"(?i)(.*\b)?(drop|remove|delete|strip) .* (to|from|in) " + re.escape(name), frame.text):
         raise Unclear(name)  # "remove -Xss2m from JAVA_OPTS"
@@ -68,8 +87,8 @@ def _by_the_verb(frame: Frame, name: str) -> str | None:
         return None
     if switch := re.search(r"(?i)\b(?:turn|switch) (on|off)\b|\b(?:turn|switch) .* (off)\b", frame.text):
         return (switch[1] or switch[2]).lower()
-    with suppress(StopIteration):
-        return next(_SWITCHING[word.lower] for word in frame.words if word.lower in _SWITCHING)
+    if verb := next(filter(frame.has, _SWITCHING), None):
+        return _SWITCHING[verb]
     raise Unclear(name)
 
 
@@ -79,12 +98,11 @@ def _value(frame: Frame, name: str, mark: Mark) -> str | Relative | None:
         raise Unclear(name, f"I set a whole value, and {code(text)} seems to be only a part of it. ")
     if is_quoted or frame.parsed:
         return text
-    alone = Frame(frame.label, frame.words, 1, [mark])
-    if mark.role is not Role.VALUE or amounts.ratio(text) or re.search(rf"by {re.escape(text)}", frame.text):
-        for relative in [] if mark.role is Role.VALUE and text[0].isdigit() else NUMBER.fill(alone).relative:
-            return relative.model_copy(update={"argument": name})
-        if mark.role is not Role.VALUE or f"by {text}" in frame.text:
+    is_an_amount = mark.role is not Role.VALUE or f"by {text}" in frame.text
+    if is_an_amount or (text.isalpha() and amounts.ratio(text)):  # "by 5" and "double", but not "50%"
+        if not (relative := NUMBER.fill(Frame(frame.label, frame.words, 1, [mark])).relative):
             raise Unclear(name)
+        return relative[0].model_copy(update={"argument": name})
     if _VAGUE.fullmatch(text):
         raise Unclear(name)
     if text.lower() in amounts.NUMBER_WORDS and (number := amounts.count(text)):

@@ -15,9 +15,7 @@ def whose(config: Config) -> str:
 def config(task: Task, config: Config) -> str:
     if "setting" in task.args and config.settings:
         found = [_one(config, each) for each in config.settings]
-        loose = (
-            "" if config.fit == "name" else f"Nothing there is named exactly {code(task.args['setting'])}."
-        )
+        loose = "" if config.fit == "name" else f"That is the closest name to {code(task.args['setting'])}."
         return paragraphs(*found, loose, _users(config))
     if "setting" in task.args:
         return f"{whose(config)} does not set {code(task.args['setting'])}. {others(config)}"
