@@ -34,11 +34,12 @@ async def check_question(task: Task, work: Work) -> None:
     if not (name := task.args.get(WHICH)):
         return
     config = await look(work, CONFIG, task.args)
-    if config.fit in (None, "word") or (config.fit != "name" and _is_literal(task, work, str(name))):
-        if not _is_literal(task, work, str(name)) or (config.unread and config.kind != "ConfigMap"):
-            raise Escalation("unanswered", _not_found(config, str(name)))
-    elif all(each.hidden for each in config.settings):
-        raise _hidden(config.settings[0])
+    is_literal = _is_literal(task, work, str(name))
+    if config.fit == "name" or (config.fit == "words" and not is_literal):
+        if all(each.hidden for each in config.settings):
+            raise _hidden(config.settings[0])
+    elif not is_literal or (config.unread and config.kind != "ConfigMap"):
+        raise Escalation("unanswered", _not_found(config, str(name)))
 
 
 async def aimed(task: Task, work: Work) -> tuple[Task, JsonObject]:
@@ -60,9 +61,8 @@ async def aimed(task: Task, work: Work) -> tuple[Task, JsonObject]:
     write, section = (SET_CONFIG, "data") if first.config_map else (SET_ENV, "env")
     args[ASSIGNMENTS[write.name]] = {each.key: each.value for each in found}
     assumes: JsonObject = {f"{section}.{each.key}": each.counted_from for each in found if each.counted_from}
-    return task.model_copy(
-        update={"intent": write.name, "args": args, "relative": [], "directions": {}}
-    ), assumes
+    update = {"intent": write.name, "args": args, "relative": [], "directions": {}}
+    return task.model_copy(update=update), assumes
 
 
 async def _assignment(task: Task, work: Work, name: str, value: str | Relative | None) -> _Assignment:
@@ -71,18 +71,18 @@ async def _assignment(task: Task, work: Work, name: str, value: str | Relative |
     if config.fit is None or (config.fit != "name" and _is_literal(task, work, name)):
         return _added(task, work, config, name, value)
     setting = _meant(config, name)
+    if config.main_container not in (None, setting.container) and "container" not in task.args:
+        raise _which_container(config, [str(config.main_container), str(setting.container)])  # a sidecar's
     if setting.hidden:
         raise _hidden(setting)
-    if "\n" in (setting.value or "").strip() and not (kind and task.words.startswith(("kubectl ", "k "))):
+    if "\n" in (setting.value or "").strip() and "command" not in task.asks:
         raise Escalation("unsupported", f"{code(setting.key)} is a whole file, and I do not edit inside one.")
     if config.fit != "name":
         work.doubts.append(f"I took {code(name)} to mean {code(setting.key)}.")
-    new = _new_value(work, setting, name, value)
-    if _goes_the_other_way(setting.value, new, task.directions.get(name, 0)):
-        raise _which_value(setting, name)
+    new = _new_value(task, work, setting, name, value)
     base = setting.value if isinstance(value, Relative) else None
     # `kubectl set env` gives the container a variable of its own.
-    if not kind and (not setting.config_map or ("env" in task.asks and new and not setting.required)):
+    if not kind and (not setting.config_map or ("command" in task.asks and new and not setting.required)):
         if "config_map" in task.asks:
             work.doubts.append(f"{code(setting.key)} is in no ConfigMap, so I change the variable itself.")
         return _Assignment(setting.key, new, None, _if_several(config, setting.container), base)
@@ -99,11 +99,11 @@ def _is_literal(task: Task, work: Work, name: str) -> bool:
     is_a_key = task.intent == SET_CONFIG.name or task.args.get("kind") == "ConfigMap"
     has_the_shape = _VARIABLE.fullmatch(name) or (
         _KEY.fullmatch(name)
-        and ("env" in task.asks or (is_a_key and not (name.isalpha() and name.islower())))
+        and ("command" in task.asks or (is_a_key and not (name.isalpha() and name.islower())))
     )
     posts = [post for post in [*work.turn.thread, work.turn.post] if post.role == "requester"]
     text = " ".join(f"{post.subject} {post.body}" for post in posts).replace("\\_", "_")
-    if name.isalnum() and not (is_a_key or "env" in task.asks):  # It may be an everyday one, such as GPU.
+    if name.isalnum() and not (is_a_key or "command" in task.asks):  # It may be an everyday one, such as GPU.
         return bool(
             has_the_shape and re.search(rf"\b(?i:set|add|var|variable|env) `?{name}\b|\b{name}=", text)
         )
@@ -115,11 +115,10 @@ def _meant(config: Config, name: str) -> Setting:
     if len(keys) > 1 or config.fit == "word":
         question = f"By {code(name)}, do you mean {listed(keys, 'or')} of {whose(config)}?"
         raise Question(Gap(argument=f"{WHICH} {name}", question=question, choices=keys[:20]))
-    settings = [
-        each for each in config.settings if each.container == config.main_container
-    ] or config.settings
+    in_main = [each for each in config.settings if each.container == config.main_container]
+    settings = in_main or config.settings
     places = {(each.config_map, each.config_key) if each.config_map else each.container for each in settings}
-    if len(places) > 1 and len(containers := [*{str(each.container): 0 for each in settings}]) > 1:
+    if len(places) > 1 and len(containers := sorted({str(each.container) for each in settings})) > 1:
         raise _which_container(config, containers)
     if len(places) > 1:
         raise Escalation(
@@ -139,7 +138,7 @@ def _added(task: Task, work: Work, config: Config, name: str, value: str | Relat
     container = task.args.get("container") or config.main_container
     if not (is_a_key or container):
         raise _which_container(config, config.containers)
-    if "env" not in task.asks or config.settings:
+    if "command" not in task.asks or config.settings:
         like = f" It does have {listed(each.key for each in config.settings)}." if config.settings else ""
         work.doubts.append(f"{whose(config)} has no {code(name)} yet, so I add it.{like}")
     if is_a_key:
@@ -147,14 +146,16 @@ def _added(task: Task, work: Work, config: Config, name: str, value: str | Relat
     return _Assignment(name, value, None, _if_several(config, str(container)))
 
 
-def _new_value(work: Work, setting: Setting, name: str, value: str | Relative | None) -> str | None:
+def _new_value(
+    task: Task, work: Work, setting: Setting, name: str, value: str | Relative | None
+) -> str | None:
     """In the form of the present value, where the request leaves that open."""
     now = setting.value or ""
     if isinstance(value, Relative):
         if not now.isdecimal() or len(now) > 15 or (new := value.of(int(now))) < 0:
             raise _which_value(setting, name)
         return str(new)
-    if value is None or (work.turn.thread and _is_an_answer(work, value)):
+    if value is None or "command" in task.asks or _is_an_answer(work, value):
         return value
     if value.lower() in (*_ON, *_OFF) and (pair := next((p for p in _SWITCHES if now.lower() in p), None)):
         word = pair[value.lower() in _OFF]
@@ -164,13 +165,14 @@ def _new_value(work: Work, setting: Setting, name: str, value: str | Relative | 
     if (
         value.lower() in (*_ON, *_OFF)
         or lacks_or_adds_a_unit
+        or _goes_the_other_way(now, value, task.directions.get(name, 0))
         or (name != setting.key and new_amount and not old)
     ):
         raise _which_value(setting, name)
     return value
 
 
-def _goes_the_other_way(old: str | None, new: str | None, direction: int) -> bool:
+def _goes_the_other_way(old: str, new: str, direction: int) -> bool:
     """Whoever says "raise it to 5" of 10 means something else."""
     return bool(old and new and (old + new).isdecimal() and (float(new) - float(old)) * direction < 0)
 

@@ -40,7 +40,9 @@ Ask = Literal[
     "labels",
     "env",
     "probes",
+    # of a setting
     "config_map",
+    "command",  # it was pasted, so its names and values are meant letter for letter
     # of a key, or of Redis
     "exists",
     "type",

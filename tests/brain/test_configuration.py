@@ -39,6 +39,8 @@ def build(cluster, api):
     containers = [{"name": "nginx", "image": "nginx:1"}, {"name": "rails", "image": "rails:1", **rails}]
     cluster.make("Deployment", NAMESPACE, "storefront", 0, containers=containers)
     shop.mounting("tracker", "files")
+    beside = {"name": "istio-proxy", "image": "proxy:1", "env": env(LOG_LEVEL="warn")}
+    cluster.make("Deployment", NAMESPACE, "meshed", 0, containers=[{"name": "app", "image": "a:1"}, beside])
     for name, change in (
         ("storefront", {"name": "rails", "env": env(FOO="2")}),
         ("tracker", {"name": "tracker", "image": "t:2"}),
@@ -113,6 +115,7 @@ def pasted(words):
         ),
         (pasted("set env deploy/storefront DB_POOL=20 FOO-"), set_env(DB_POOL="20", FOO=None)),
         (pasted("set env deploy/storefront -c rails 'NEW=a b=c'"), set_env(NEW="a b=c")),
+        (pasted("set env deploy/storefront DRY_RUN=off"), set_env(DRY_RUN="off")),
         (pasted("set env deploy/storefront RATE_LIMIT=900"), set_env(RATE_LIMIT="900")),
         (pasted("""patch cm store-config -p '{"data":{"threads":"8"}}'"""), set_config(threads="8")),
         (
@@ -199,6 +202,7 @@ async def test_what_is_matched_against_the_live_settings_is_only_likely(ticket, 
         ("[[k8s.config: how is {t:storefront} exposed?]]", "escalated", "cannot answer"),
         ("[[k8s.set_env: give {t:tracker} {v:1} {f:GPU}]]", "escalated", "I found no `GPU`"),
         ("[[k8s.undo_rollout: revert the configmap of {t:storefront}]]", "escalated", "no history"),
+        ("[[k8s.set_env: set {f:LOG_LEVEL} to {v:debug} on {t:meshed}]]", "needs_info", "Which container"),
         (on_it("raise {f:DB_POOL} to {v:5}"), "needs_info", "is `10` now"),
         ("[[k8s.config: who uses {t:store-config}?]]", "answered", "is used by `storefront`"),
         (pasted("get cm store-config -o yaml"), "answered", "`600`"),

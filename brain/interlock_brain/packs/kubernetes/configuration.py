@@ -91,8 +91,8 @@ def _write(frame: Frame, located: Object, scene: Scene) -> Task:
     write = SET_CONFIG if is_config_map else SET_ENV
     args[ASSIGNMENTS[write.name]] = {n: v for n, v in wanted.items() if not isinstance(v, Relative)}
     asks: list[Ask] = ["config_map"] if _says_config_map(frame) else []
-    if frame.words[0].hint is Hint.COMMAND and not asks:
-        asks = ["env"]
+    if frame.words[0].hint is Hint.COMMAND:
+        asks = ["command"]
     task = task_of(write.name, frame, replace(located, args=args, gap=located.gap or gap), asks=asks)
     relative = [value for value in wanted.values() if isinstance(value, Relative)]
     ways = assigning.NUMBER.fill(frame).directions.values() if len(wanted) == 1 else []

@@ -206,6 +206,23 @@ def test_a_credential_is_turned_away_before_it_is_stored(world):
         assert (response.status_code, CANARY in response.text) == (422, False)
 
 
+def test_a_ticket_sets_a_variable_and_roll_back_takes_that_back(world):
+    def pool():
+        return world.cluster.container("payments", "refund-worker")["env"][0]["value"]
+
+    world.admin.set_mode("auto")
+    for words, action, after in (
+        ("set DB_POOL to 20 on refund-worker", "k8s.set_env", "20"),
+        ("roll back refund-worker", "k8s.undo_rollout", "10"),
+    ):
+        ticket = world.requester.ask(words)
+        [planned] = ticket["actions"]
+        assert (planned["name"], planned["waits_for"]) == (action, "approver")
+        world.approver.approve(planned)
+        assert (world.settled(ticket)["actions"][0]["status"], pool()) == ("succeeded", after)
+        world.cluster.rolled_out("Deployment", "payments", "refund-worker")
+
+
 def test_a_rule_on_a_workload_also_protects_it_from_its_config_map(world, eventually):
     policy = world.state.policy
     policy.write_text(
