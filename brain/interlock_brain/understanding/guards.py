@@ -162,9 +162,11 @@ def a_qualifier(case: Case) -> Objection | None:
 
 def _rehearsal(case: Case) -> str | None:
     """In the request, beside a command, or as a clause of its own. A reason may tell of an earlier one."""
-    names = {word for mark in case.frame.marked(Role.FIELD) for word in mark.words if case.action.any_field}
-    own = [word for word in case.frame.words if word not in names]  # DRY_RUN may be the variable to set
-    found = _REHEARSAL.search(_spoken(case.words if case.frame.parsed else own))
+    words = case.words if case.frame.parsed else case.frame.words
+    if case.action.any_field:  # DRY_RUN may be the variable to set. A command's flags have been parsed.
+        names = {word for mark in case.frame.marked(Role.FIELD) for word in mark.words}
+        words = [word for word in words if word not in names and word.hint is not Hint.COMMAND]
+    found = _REHEARSAL.search(_spoken(words))
     alone = (_ONLY_A_REHEARSAL.fullmatch(_spoken(clause)) for clause in clauses(case.words))
     return found[0] if found else "dry run" if any(alone) else None
 
