@@ -40,7 +40,7 @@ def in_any_case(choices: object) -> BeforeValidator:
     return BeforeValidator(lambda v: spellings.get(v.strip().lower(), v) if isinstance(v, str) else v)
 
 
-_WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet"]
+_WorkloadKind = Literal["Deployment", "StatefulSet", "DaemonSet", "Rollout"]
 
 # These go into URL paths and selectors, so nothing but a Kubernetes name gets through.
 Name = Annotated[

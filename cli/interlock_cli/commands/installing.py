@@ -69,6 +69,10 @@ def rbac(
     account: Annotated[
         str, typer.Option(metavar="NAMESPACE/NAME", help="The ServiceAccount to make and to bind.")
     ] = "interlock/interlock-executor",
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option("--kind", metavar="PLURAL.GROUP", help="A custom kind that may be listed. Repeat it."),
+    ] = None,
 ) -> None:
     """Print the least RBAC that the executor needs, for `kubectl apply -f -`."""
     import yaml
@@ -82,12 +86,15 @@ def rbac(
     home, slash, name = account.partition("/")
     if not slash:
         fail("Give --account as NAMESPACE/NAME.")
+    kinds = [kind.strip().lower() for kind in kinds or []]
+    if not all(re.fullmatch(r"(?!secrets\.)[a-z0-9-]+(\.[a-z0-9-]+){2,}", kind) for kind in kinds):
+        fail("Give --kind as `kubectl get crd` names it, such as scaledobjects.keda.sh.")
     if not (policy or namespaces):
         cluster, namespaces = _configured_cluster(cluster)
     path, rules = (None, None) if read_only else load_policy(policy)
     if rules and not cluster and any(rule.patterns(CLUSTERS) for rule in rules.rules):
         fail(f"Rules in {path} name clusters, so say with --cluster which one this is for.")
-    needs = needed(cluster or "", namespaces or [], rules, built_in.registry().handlers.values())
+    needs = needed(cluster or "", namespaces or [], rules, built_in.registry().handlers.values(), kinds)
     typer.echo(f"# Interlock's reads{f', and the writes that {path} allows' if path else ' only'}.")
     documents = manifests(needs, _name(home), _name(name))
     typer.echo(yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None), nl=False)

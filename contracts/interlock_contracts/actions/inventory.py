@@ -25,6 +25,7 @@ class Found(Value):
     labels: list[str] = []  # values of the labels that name things: app, component, tier, role, ...
     images: list[str] = []  # the last part of each container's repository, in the order of `containers`
     default_container: str | None = None  # the kubectl.kubernetes.io/default-container annotation
+    template_of: str | None = None  # the Argo Rollout whose `workloadRef` names this Deployment
 
 
 class FoundKey(Value):
@@ -89,6 +90,7 @@ class Inventory(Value):
     flags: list[FoundFlag] = []
     clusters: list[str] = []
     instances: list[str] = []
+    kinds: list[str] = []  # the custom kinds that the text mentions
     environments: list[Environment] = []  # all of them, whatever the text
     runbooks: list[Runbook] = []  # all of them, whatever the text
     unavailable_clusters: list[str] = []

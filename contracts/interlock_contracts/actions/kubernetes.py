@@ -1,9 +1,11 @@
 """The `k8s.*` actions: their arguments, their results and their entries."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
+    BeforeValidator,
     Field,
     ValidationError,
     ValidationInfo,
@@ -13,6 +15,7 @@ from pydantic import (
 )
 
 from interlock_contracts.actions.base import Arguments, Read, Write
+from interlock_contracts.markdown import counted
 from interlock_contracts.values import (
     Count,
     Cpu,
@@ -23,7 +26,6 @@ from interlock_contracts.values import (
     TargetName,
     Value,
     WorkloadKind,
-    in_any_case,
 )
 
 Kind = Literal[
@@ -44,10 +46,36 @@ Kind = Literal[
     "PodDisruptionBudget",
     "ReplicaSet",
     "ResourceQuota",
+    "Rollout",
     "Service",
     "StatefulSet",
 ]
-_TypedKind = Annotated[Kind, in_any_case(Kind)]
+
+
+def _not_a_secret(kind: str) -> str:
+    if kind.lower().partition(".")[0] in ("secret", "secrets"):
+        raise ValueError("Interlock never reads a Secret")
+    return kind
+
+
+_SPELLINGS = {
+    word.lower(): kind for kind in get_args(Kind) for word in (kind, counted(2, kind).removeprefix("2 "))
+}
+
+
+def _spelled(kind: object) -> object:
+    return _SPELLINGS.get(kind.strip().lower(), kind.strip()) if isinstance(kind, str) else kind
+
+
+# One of `Kind`, or a custom kind by any name that kubectl takes.
+AnyKind = Annotated[
+    str,
+    Field(max_length=253, pattern=r"^[A-Za-z][A-Za-z0-9.-]*$"),
+    BeforeValidator(_spelled),
+    AfterValidator(_not_a_secret),
+]
+_LABEL = r"(![\w./-]+|[\w./-]+((==?|!=)[\w.-]*)?)"
+LabelSelector = Annotated[str, Field(max_length=1000, pattern=rf"^{_LABEL}(,{_LABEL})*$")]
 
 
 class InCluster(Arguments):
@@ -112,18 +140,29 @@ class SetAutoscaler(OnWorkload):
         return self._needs_one_of("min_replicas", "max_replicas")
 
 
-class ListObjects(InCluster):
-    kind: _TypedKind = "Pod"
+class InPlace(InCluster):
     namespace: Name | None = Field(None, description="Every namespace, if left out.")
+    environment: TargetName | None = None
+
+
+class ListObjects(InPlace):
+    kind: AnyKind = Field("Pod", description="Also a custom kind.")
     owner: Name | None = Field(None, description="Only what belongs to this workload or CronJob.")
     node: Name | None = None
     unhealthy: bool = Field(False, description="Only what is unhealthy.")
+    labels: LabelSelector | None = Field(None, description="Such as `app=web,tier!=db`.")
+    status: str | None = Field(
+        None,
+        max_length=200,
+        pattern=r"^!?[A-Za-z]+(,[A-Za-z]+)*$",
+        description="Such as `Pending,Evicted` or `!Running`.",
+    )
 
 
 class Describe(InCluster):
     name: Name
     namespace: Name | None = None
-    kind: _TypedKind | None = None
+    kind: AnyKind | None = None
 
 
 class Logs(OnObject):
@@ -155,8 +194,9 @@ class Listing(Value):
     cluster: str
     kind: str
     rows: list[Row]
-    total: int  # healthy or not, even if only the unhealthy were asked for
+    total: int  # of those that pass the filters: healthy or not, even if only the unhealthy were asked for
     unhealthy: int
+    statuses: dict[str, int] = {}  # how many of the total have each
     unseen: list[str] = []  # kinds that bear on these rows' health, and that the account may not list
     cut: bool = False
 

@@ -68,6 +68,8 @@ rbac:
   readOnly: false
   # Only these namespaces, with nodes and volumes. Empty means all.
   namespaces: []
+  # Custom kinds that may be listed and described, as `kubectl get crd` names them: scaledobjects.keda.sh
+  customKinds: []
 
 # Nothing may call the brain, and it may call only DNS and what is listed here.
 networkPolicy:

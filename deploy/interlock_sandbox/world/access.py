@@ -12,8 +12,10 @@ _READ = {
         "pods resourcequotas serviceaccounts services"
     ),
     "apps": "controllerrevisions daemonsets deployments replicasets statefulsets",
+    "argoproj.io": "rollouts",
     "autoscaling": "horizontalpodautoscalers",
     "batch": "cronjobs jobs",
+    "cert-manager.io": "certificates",
     "discovery.k8s.io": "endpointslices",
     "events.k8s.io": "events",
     "networking.k8s.io": "ingresses networkpolicies",
@@ -31,6 +33,7 @@ _GRANTS = {
     "patch": {
         "": "configmaps nodes persistentvolumeclaims resourcequotas services",
         "apps": "daemonsets deployments statefulsets",
+        "argoproj.io": "rollouts",
         "autoscaling": "horizontalpodautoscalers",
         "batch": "cronjobs cronjobs/status jobs",
     },

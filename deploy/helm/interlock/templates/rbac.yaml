@@ -4,6 +4,13 @@
 {{- $rules := .Files.Get "files/rules.yaml" | fromYaml }}
 {{- $cluster := $rules.cluster.read }}
 {{- $namespaced := $rules.namespaced.read }}
+{{- range .Values.rbac.customKinds }}
+{{- if not (regexMatch "^[a-z0-9-]+([.][a-z0-9-]+){2,}$" .) }}
+{{- fail "Give rbac.customKinds as `kubectl get crd` names them, such as scaledobjects.keda.sh." }}
+{{- end }}
+{{- $parts := splitn "." 2 . }}
+{{- $namespaced = append $namespaced (dict "apiGroups" (list $parts._1) "resources" (list $parts._0) "verbs" (list "list")) }}
+{{- end }}
 {{- if not .Values.rbac.readOnly }}
 {{- $cluster = concat $cluster $rules.cluster.write }}
 {{- $namespaced = concat $namespaced $rules.namespaced.write }}

@@ -1,6 +1,6 @@
 """`inventory.list`: every object of some kinds in a place. It asks the API server, so none is missing."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 
 from interlock_contracts.actions.candidates import CANDIDATES, Candidate, Candidates, ListCandidates
 from interlock_executor.domain.reader import Reader
@@ -10,22 +10,15 @@ from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.entries import entry_of
 from interlock_executor.targets.kubernetes.find import found_of
 from interlock_executor.targets.kubernetes.index import Index
-from interlock_executor.targets.kubernetes.kinds import RESOURCES, Object, pod_template
+from interlock_executor.targets.kubernetes.kinds import RESOURCES, Object, pod_template, references
 from interlock_executor.targets.kubernetes.selectors import pod_selector
 
 MOST = 1000
 _FEW_NAMESPACES = 10  # with more, one list of the whole cluster costs less
 
-# The fields of a pod's spec that refer to an object, and where each has that object's name.
-_REFERENCES = {
-    **dict.fromkeys(("configMap", "configMapRef", "configMapKeyRef", "secretRef", "secretKeyRef"), ("name",)),
-    "secret": ("secretName", "name"),
-    "persistentVolumeClaim": ("claimName",),
-}
-
 
 async def list_candidates(clusters: Clusters, args: ListCandidates) -> Candidates:
-    survey = clusters.environments.survey({name: each.namespaces for name, each in clusters.indexes.items()})
+    survey = clusters.survey()
     found: list[Candidate] = []
     for index in clusters.indexes.among(args.cluster):
         async for obj in _objects(index, args, survey):
@@ -71,21 +64,9 @@ def _candidate(index: Index, obj: Object, survey: Survey) -> Candidate:
         own_labels=obj["metadata"].get("labels", {}),
         pod_labels=template.get("metadata", {}).get("labels") or {},
         selector=((pod_selector(obj) if spec else None) or {}).get("matchLabels", {}),
-        uses=sorted(set(_references(template.get("spec")))),
+        uses=sorted(set(references(template.get("spec")))),
         amounts=spec["resources"]["requests"] if is_claim else spec.get("hard", {}),
     )
-
-
-def _references(part: object) -> Iterator[str]:
-    if isinstance(part, list):
-        for item in part:
-            yield from _references(item)
-    elif isinstance(part, dict):
-        for field, value in part.items():
-            if field in _REFERENCES and isinstance(value, dict):
-                yield from (value[key] for key in _REFERENCES[field] if key in value)
-            else:
-                yield from _references(value)
 
 
 READER = Reader(CANDIDATES, list_candidates, touches=withholding.named_place, withhold=withholding.candidates)

@@ -13,6 +13,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, stop
 from interlock_contracts.markdown import code
 from interlock_executor.domain.errors import NotFound, Unavailable
 from interlock_executor.targets.kubernetes.connection import CALL_SECONDS, Connection
+from interlock_executor.targets.kubernetes.discovery import Discovery, ServedKind
 from interlock_executor.targets.kubernetes.errors import Call, Expired, Forbidden, refusal
 from interlock_executor.targets.kubernetes.kinds import RESOURCES, CustomResource, Object
 from interlock_executor.targets.kubernetes.selectors import selector_text
@@ -23,6 +24,7 @@ WATCH_SECONDS = (45, 90)  # A watch that died silently is noticed when this time
 LOG_SECONDS = 45
 FIELD_MANAGER = "interlock"
 
+_TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
 _PATCH_TYPES = {
     "strategic": "application/strategic-merge-patch+json",
     "merge": "application/merge-patch+json",
@@ -37,11 +39,13 @@ class Cluster:
         self.name = name
         self.namespaces = list(dict.fromkeys(settings.namespaces))
         self.connection = Connection(name, settings)
+        self.discovery = Discovery(name, self.connection)
 
     def scopes(self, kind: str, namespace: str | None = None) -> list[str | None]:
         """The namespaces to list or watch one by one; None is the whole cluster."""
-        if not RESOURCES[kind].namespaced:
-            return [None]
+        return self._namespaces(namespace) if RESOURCES[kind].namespaced else [None]
+
+    def _namespaces(self, namespace: str | None) -> list[str | None]:
         return [namespace] if namespace or not self.namespaces else [*self.namespaces]
 
     def require_given(self, namespace: str | None) -> None:
@@ -88,15 +92,51 @@ class Cluster:
         labels: Object | None = None,
         fields: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Object]:
-        call = Call("list", kind, scope)
-        query = {"limit": str(PAGE // 10 if kind == "ConfigMap" else PAGE)}  # each may hold 1 MiB
+        """There is no page of an optional kind that the cluster lacks."""
+        size = PAGE // 10 if kind == "ConfigMap" else PAGE  # each may hold 1 MiB
+        try:
+            async for page in self._pages(Call("list", kind, scope), {"limit": str(size)}, labels, fields):
+                page["items"] = [item | {"kind": kind} for item in page["items"] or []]
+                yield page
+        except (NotFound, Forbidden):  # RBAC answers 403 even for a resource that does not exist
+            if RESOURCES[kind].optional:
+                await self.discovery.refresh()
+            if self.discovery.serves(kind):
+                raise
+
+    async def rows(
+        self,
+        kind: ServedKind,
+        namespace: str | None,
+        *,
+        labels: Object | None = None,
+        name: str | None = None,
+    ) -> AsyncIterator[tuple[Object, dict[str, object]]]:
+        """Each object of a custom kind, with the cells that `kubectl get` shows, by heading."""
+        query = {"limit": str(PAGE // 5), "includeObject": "Object"}
+        fields = {"metadata.name": name} if name else None
+        for scope in self._namespaces(namespace) if kind.resource.namespaced else [None]:
+            call = Call("list", kind.name, scope, discovered=kind.resource)
+            async for page in self._pages(call, query, labels, fields, {"Accept": _TABLE}):
+                headings = [column["name"] for column in page["columnDefinitions"] or []]
+                for row in page["rows"] or []:
+                    yield row["object"] | {"kind": kind.name}, dict(zip(headings, row["cells"], strict=False))
+
+    async def _pages(
+        self,
+        call: Call,
+        options: Mapping[str, str],
+        labels: Object | None,
+        fields: Mapping[str, str] | None,
+        headers: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[Object]:
+        query = dict(options)
         if labels:
             query["labelSelector"] = selector_text(labels)
         if fields:
             query["fieldSelector"] = ",".join(f"{path}={value}" for path, value in fields.items())
         while True:
-            page = await self._read(self._path(call), call, query)
-            page["items"] = [item | {"kind": kind} for item in page["items"] or []]
+            page = await self._read(self._path(call), call, query, headers)
             yield page
             if not (token := page["metadata"].get("continue")):
                 return
@@ -158,6 +198,8 @@ class Cluster:
         dry_run: bool = False,
     ) -> Object:
         call = Call("patch", kind, namespace, name, subresource)
+        if style == "strategic" and call.resource.optional:  # only built-in kinds take that
+            style = "merge"
         return await self._write("PATCH", call, patch, _PATCH_TYPES[style], dry_run)
 
     async def create(self, kind: str, namespace: str, body: Object, *, dry_run: bool = False) -> Object:
@@ -186,16 +228,18 @@ class Cluster:
         await self._write("POST", call, eviction, "application/json", dry_run)
 
     def _path(self, call: Call) -> str:
-        resource = RESOURCES[call.kind]
+        resource = call.resource
         parts = [resource.plural, call.name, call.subresource]
         if resource.namespaced and call.namespace:
             self.require_given(call.namespace)
             parts = ["namespaces", call.namespace, *parts]
         return "/".join([resource.root, *(quote(part, safe="") for part in parts if part)])
 
-    async def _read(self, path: str, call: Call | None, query: Mapping[str, str]) -> Object:
+    async def _read(
+        self, path: str, call: Call | None, query: Mapping[str, str], headers: Mapping[str, str] | None = None
+    ) -> Object:
         async def attempt() -> Object:
-            async with self.connection.request("GET", path, call, query=query) as response:
+            async with self.connection.request("GET", path, call, query=query, headers=headers) as response:
                 answer: Object = from_json(await response.read())
                 return answer
 

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from interlock_contracts.actions.inventory import Inventory
-from interlock_executor.targets.environments import Environments, EnvironmentSettings
+from interlock_executor.targets.environments import Environments, EnvironmentSettings, Survey
+from interlock_executor.targets.kubernetes import argo
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.errors import Forbidden
 from interlock_executor.targets.kubernetes.find import find_objects
 from interlock_executor.targets.kubernetes.follow import Follower, follow
 from interlock_executor.targets.kubernetes.index import Index
-from interlock_executor.targets.kubernetes.kinds import WORKLOADS, Object
+from interlock_executor.targets.kubernetes.kinds import WITH_ROLLOUTS, WORKLOADS, Object
 from interlock_executor.targets.kubernetes.locate import Indexes, locate
 from interlock_executor.targets.kubernetes.settings import ClusterSettings
 from interlock_executor.targets.target import Connector
@@ -39,6 +40,9 @@ class Clusters(Connector):
 
     async def find(self, text: str) -> Inventory:
         return await find_objects(self.indexes, self.environments, text)
+
+    def survey(self) -> Survey:
+        return self.environments.survey({name: index.namespaces for name, index in self.indexes.items()})
 
     async def run(self) -> None:
         try:
@@ -74,7 +78,19 @@ class Clusters(Connector):
     async def workload(
         self, cluster: str | None, kind: str | None, namespace: str, name: str
     ) -> tuple[Cluster, Object]:
-        return await self.locate(cluster, [kind] if kind else WORKLOADS, namespace, name)
+        """One of the built-in kinds. An Argo Rollout of that name is refused, and not said to be missing."""
+        tiers = [[kind]] if kind else [WORKLOADS, ["Rollout"]]
+        index, entry = await locate(self.indexes.among(cluster), tiers, namespace, name)
+        if entry.kind == "Rollout":
+            raise argo.unsupported(name)
+        return index.cluster, await index.cluster.get(entry.kind, entry.namespace, name)
+
+    async def application(
+        self, cluster: str | None, kind: str | None, namespace: str, name: str
+    ) -> tuple[Cluster, Object]:
+        """A workload or an Argo Rollout."""
+        home, obj = await self.locate(cluster, [kind] if kind else WITH_ROLLOUTS, namespace, name)
+        return home, await argo.completed(home, obj)
 
     async def follow_workloads(self, listener: WorkloadListener) -> None:
         """Call `listener` for every workload, then for each change. After a failure, start over."""

@@ -56,6 +56,24 @@ def _workload(workload: Object, spec: Object, status: Object) -> Summary:
     return False, "Paused" if spec.get("paused") else "Progressing", columns
 
 
+def _argo_rollout(rollout: Object, spec: Object, status: Object) -> Summary:
+    healthy, word, columns = _workload(rollout, spec, status)
+    steps = (spec.get("strategy", {}).get("canary") or {}).get("steps")
+    if steps and "currentStepIndex" in status:
+        columns["STEP"] = f"{status['currentStepIndex']}/{len(steps)}"
+    return healthy, word if word == "ScaledToZero" else health.argo_phase(rollout)[0], columns
+
+
+def _certificate(certificate: Object, spec: Object, status: Object) -> Summary:
+    ready = health.condition(certificate, "Ready") is not None
+    columns = {
+        "HOSTS": spec.get("dnsNames"),
+        "EXPIRES": status.get("notAfter"),
+        "ISSUER": spec.get("issuerRef", {}).get("name"),
+    }
+    return ready, "Ready" if ready else "NotReady", columns
+
+
 def _replica_set(replica_set: Object, spec: Object, status: Object) -> Summary:
     desired, ready = spec.get("replicas", 1), status.get("readyReplicas", 0)
     columns = {"DESIRED": desired, "CURRENT": status.get("replicas", 0), "READY": ready, "AGE": None}
@@ -236,6 +254,7 @@ def _network_policy(_: Object, spec: Object, __: Object) -> Summary:
 
 
 SUMMARIES: dict[str, Callable[[Object, Object, Object], Summary]] = {
+    "Certificate": _certificate,
     "ConfigMap": _config_map,
     "CronJob": _cron_job,
     "DaemonSet": _workload,
@@ -254,6 +273,7 @@ SUMMARIES: dict[str, Callable[[Object, Object, Object], Summary]] = {
     "PodDisruptionBudget": _budget,
     "ReplicaSet": _replica_set,
     "ResourceQuota": _quota,
+    "Rollout": _argo_rollout,
     "Service": _service,
     "StatefulSet": _workload,
 }

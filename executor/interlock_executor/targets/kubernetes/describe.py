@@ -9,10 +9,16 @@ from itertools import islice
 
 from interlock_contracts.actions.kubernetes import Condition, Container, ContainerState, Description, Pod
 from interlock_executor.common.text import shorten
-from interlock_executor.targets.kubernetes import health
+from interlock_executor.targets.kubernetes import argo, health
 from interlock_executor.targets.kubernetes.entries import Entry, entry_of
 from interlock_executor.targets.kubernetes.errors import Forbidden
-from interlock_executor.targets.kubernetes.kinds import WORKLOADS, Object, containers_of, pod_template
+from interlock_executor.targets.kubernetes.kinds import (
+    WITH_ROLLOUTS,
+    Object,
+    containers_of,
+    pod_template,
+    template_source,
+)
 from interlock_executor.targets.kubernetes.managers import TITLES, manager
 from interlock_executor.targets.kubernetes.selectors import pod_selector, selects
 from interlock_executor.targets.kubernetes.view import View, newest_first, unhealthy_first, worst_first
@@ -27,14 +33,15 @@ _MANIFEST_FIELDS = ('"env"', '"data"', '"spec"', "env:\n", "data:\n", "spec:\n")
 
 
 async def describe(view: View, obj: Object) -> Description:
+    obj = await argo.completed(view.cluster, obj)
     (entry,) = await view.judged([entry_of(obj)])
     pods = await _pods(view, entry, obj)
     shown = [obj] if entry.kind == "Pod" else await _fetch(view, pods[:PODS_SHOWN])
     related = await _related(view, entry, obj, shown)
     hpas = [each for each in related.get("HorizontalPodAutoscaler", []) if each.owner_kind == entry.kind]
     controller = manager(obj) or ("keda" if "keda" in map(manager, await _fetch(view, hpas)) else None)
-    rollout = health.rollout(obj) if entry.kind in WORKLOADS else None
-    labels, annotations = obj["metadata"].get("labels", {}), _annotations(obj)
+    rollout = health.rollout(obj) if entry.kind in WITH_ROLLOUTS else None
+    labels, annotations = obj["metadata"].get("labels", {}), annotations_of(obj)
     containers = containers_of(obj)
     lists = [labels, annotations, *(c.get("env", []) for c in containers), *map(_command, containers)]
     return Description(
@@ -43,7 +50,7 @@ async def describe(view: View, obj: Object) -> Description:
         replicas=rollout.desired if rollout else None,
         ready=rollout.ready if rollout else None,
         containers=[_container(container) for container in containers],
-        conditions=_conditions(obj),
+        conditions=conditions_of(obj),
         labels=dict(islice(labels.items(), ITEMS_SHOWN)),
         annotations=dict(islice(annotations.items(), ITEMS_SHOWN)),
         managed_by=TITLES[controller] if controller else None,
@@ -71,7 +78,7 @@ async def _pods(view: View, entry: Entry, obj: Object) -> list[Entry]:
     match entry.kind:
         case "Pod":
             return [entry]
-        case "Deployment" | "StatefulSet" | "DaemonSet" | "Job" | "CronJob":
+        case "Deployment" | "StatefulSet" | "DaemonSet" | "Rollout" | "Job" | "CronJob":
             return await view.pods(entry)
         case "Node":
             return worst_first(pod for pod in await view.visible("Pod", None) if pod.node == entry.name)
@@ -102,7 +109,7 @@ async def _related(view: View, entry: Entry, obj: Object, pods: list[Object]) ->
         volumes = [volume for pod in (template, *pods) for volume in pod["spec"].get("volumes", [])]
         claims = {v["persistentVolumeClaim"]["claimName"] for v in volumes if "persistentVolumeClaim" in v}
         await named("PersistentVolumeClaim", claims)
-    if entry.kind in WORKLOADS:
+    if entry.kind in WITH_ROLLOUTS:
         kind = "HorizontalPodAutoscaler"
         related[kind] = (await view.children(kind, [entry]))[entry]
     if entry.kind == "Namespace" or (template and entry.kind != "Pod" and not (entry.healthy and pods)):
@@ -110,7 +117,7 @@ async def _related(view: View, entry: Entry, obj: Object, pods: list[Object]) ->
         related["ResourceQuota"] = [q for q in quotas if not q.healthy or entry.kind == "Namespace"]
     if entry.kind == "Ingress":
         await named("Service", {service for _, service in _routes(obj["spec"])})
-    if entry.owner and entry.owner_kind in (*WORKLOADS, "CronJob", "Job"):
+    if entry.owner and entry.owner_kind in (*WITH_ROLLOUTS, "CronJob", "Job"):
         await named(entry.owner_kind, {entry.owner})
     related = {kind: unhealthy_first(await view.judged(found), len(found)) for kind, found in related.items()}
     if entry.kind == "CronJob":
@@ -118,7 +125,7 @@ async def _related(view: View, entry: Entry, obj: Object, pods: list[Object]) ->
     return related
 
 
-def _annotations(obj: Object) -> dict[str, str]:
+def annotations_of(obj: Object) -> dict[str, str]:
     return {
         key: shorten(value)
         for key, value in obj["metadata"].get("annotations", {}).items()
@@ -126,7 +133,7 @@ def _annotations(obj: Object) -> dict[str, str]:
     }
 
 
-def _conditions(obj: Object) -> list[Condition]:
+def conditions_of(obj: Object) -> list[Condition]:
     return [
         Condition(type=each["type"], status=each["status"], reason=each.get("reason"), message=_message(each))
         for each in (obj.get("status", {}).get("conditions") or [])[:ITEMS_SHOWN]
@@ -159,6 +166,11 @@ def _container(container: Object) -> Container:
 
 
 def _probe(probe: Object) -> str:
+    probe = {
+        "timeoutSeconds": 1,
+        "periodSeconds": 10,
+        "failureThreshold": 3,
+    } | probe  # a Rollout has no defaults
     if http := probe.get("httpGet"):
         check = f"GET {http.get('path', '/')} on port {http['port']}"
     elif "exec" in probe:
@@ -181,7 +193,7 @@ def _pod(pod: Object) -> Pod:
         status=health.pod_status(pod),
         node=pod["spec"].get("nodeName"),
         containers=[_state(state) for state in unfinished + status.get("containerStatuses", [])],
-        conditions=[each for each in _conditions(pod) if each.status != "True" or each.reason],
+        conditions=[each for each in conditions_of(pod) if each.status != "True" or each.reason],
     )
 
 
@@ -234,9 +246,15 @@ def _details(obj: Object) -> dict[str, list[str]]:
         return [f"{name}={value}" for name, value in values.items()]
 
     spec, pod = obj.get("spec", {}), pod_template(obj).get("spec", {})
-    strategy = spec.get("strategy") or spec.get("updateStrategy")
+    strategy = spec.get("strategy") or spec.get("updateStrategy") or {}
     return {
-        "strategy": [strategy["type"], *pairs(strategy.get("rollingUpdate", {}))] if strategy else [],
+        # An Argo Rollout's strategy has no type, but one key: `canary` or `blueGreen`.
+        "strategy": [
+            *([strategy["type"]] if "type" in strategy else strategy),
+            *pairs(strategy.get("rollingUpdate", {})),
+        ],
+        "progress": [health.argo_phase(obj)[1]] if obj["kind"] == "Rollout" else [],
+        "template from": [f"Deployment/{source}"] if (source := template_source(obj)) else [],
         "init containers": [container["name"] for container in pod.get("initContainers", [])],
         "node selector": pairs(pod.get("nodeSelector", {})),
         "uses": sorted(set(_mounted(pod))),

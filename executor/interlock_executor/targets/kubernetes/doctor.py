@@ -9,6 +9,7 @@ from interlock_executor.domain.errors import TargetError
 from interlock_executor.domain.finding import Finding, fault, ok, warning
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.clusters import Clusters
+from interlock_executor.targets.kubernetes.kinds import RESOURCES
 from interlock_executor.targets.kubernetes.permissions import READING, Need, needed
 from interlock_executor.targets.target import Checkup
 
@@ -29,6 +30,9 @@ async def examine_cluster(cluster: Cluster, checkup: Checkup) -> list[Finding]:
     needs = needed(cluster.name, cluster.namespaces, checkup.policy, checkup.handlers)
     try:
         version = await cluster.version()
+        await cluster.discovery.refresh()
+        absent = {RESOURCES[kind].plural for kind in RESOURCES if not cluster.discovery.serves(kind)}
+        needs = {need: why for need, why in needs.items() if need.resource not in absent}
         lacking = await _lacking(cluster, list(needs))
     except TargetError as error:
         cure = f"Check that its API server is up, and the credentials under `clusters.{cluster.name}`."

@@ -9,11 +9,18 @@ from interlock_contracts.actions.kubernetes import Row
 from interlock_executor.common.text import shorten
 from interlock_executor.targets.kubernetes.columns import SUMMARIES, span
 from interlock_executor.targets.kubernetes.images import Image
-from interlock_executor.targets.kubernetes.kinds import Object, containers_of, default_container, pod_template
+from interlock_executor.targets.kubernetes.kinds import (
+    Object,
+    containers_of,
+    default_container,
+    pod_template,
+    template_source,
+)
 from interlock_executor.targets.kubernetes.selectors import pod_selector
 
 CRONJOB_LABEL = "interlock.dev/cronjob"  # on a Job that was run by request
 
+_HASH_LABELS = {"rollouts-pod-template-hash": "Rollout", "pod-template-hash": "Deployment"}
 _NAMING_LABELS = (
     *("app", "k8s-app", "component", "tier", "role"),
     *(f"app.kubernetes.io/{name}" for name in ("name", "component", "instance", "part-of")),
@@ -37,6 +44,8 @@ class Entry:
     default_container: str | None = None
     labels: tuple[str, ...] = ()  # values of the naming labels, its own and its pods'
     selector: Object | None = None  # of a Service or a PodDisruptionBudget
+    template_source: str | None = None  # of an Argo Rollout: the Deployment that its `workloadRef` names
+    last_ends: tuple[str, ...] = ()  # of a pod: why its containers last stopped
 
     @property
     def home(self) -> str | None:
@@ -81,8 +90,9 @@ def _owner(obj: Object) -> tuple[Any, Any]:
         case "Job" if CRONJOB_LABEL in labels:
             return "CronJob", labels[CRONJOB_LABEL]
     for owner in obj["metadata"].get("ownerReferences", []):
-        if owner["kind"] == "ReplicaSet" and "pod-template-hash" in labels:
-            return "Deployment", owner["name"].removesuffix(f"-{labels['pod-template-hash']}")
+        for label, kind in _HASH_LABELS.items():
+            if owner["kind"] == "ReplicaSet" and label in labels:
+                return kind, owner["name"].removesuffix(f"-{labels[label]}")
         if owner.get("controller") or owner["kind"] == "CronJob":
             return owner["kind"], owner["name"]
     return None, None
@@ -96,6 +106,11 @@ def _labels(obj: Object) -> tuple[str, ...]:
 
 def _image_name(container: Object) -> str:
     return intern(Image.parse(container.get("image", "")).repository.rpartition("/")[2])
+
+
+def _last_ends(status: Object) -> tuple[str, ...]:
+    ends = (each.get("lastState", {}).get("terminated", {}) for each in status.get("containerStatuses", []))
+    return tuple(intern(end["reason"]) for end in ends if end.get("reason"))
 
 
 def entry_of(obj: Object) -> Entry:
@@ -120,4 +135,6 @@ def entry_of(obj: Object) -> Entry:
         default_container=default_container(obj),
         labels=_labels(obj),
         selector=pod_selector(obj) if kind in ("Service", "PodDisruptionBudget") else None,
+        template_source=template_source(obj),
+        last_ends=_last_ends(obj.get("status", {})),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from interlock_contracts.markdown import code
 from interlock_executor.common.text import shorten
 from interlock_executor.domain.errors import NotFound, Refused, TargetError, Unavailable, Uncertain
-from interlock_executor.targets.kubernetes.kinds import RESOURCES, Object
+from interlock_executor.targets.kubernetes.kinds import RESOURCES, ApiResource, Object
 
 
 class Forbidden(Refused):
@@ -38,10 +38,15 @@ class Call:
     namespace: str | None = None
     name: str | None = None
     subresource: str | None = None
+    discovered: ApiResource | None = None  # of a custom kind
+
+    @property
+    def resource(self) -> ApiResource:
+        return self.discovered or RESOURCES[self.kind]
 
     @property
     def permission(self) -> str:
-        resource = "/".join(filter(None, (RESOURCES[self.kind].plural, self.subresource)))
+        resource = "/".join(filter(None, (self.resource.plural, self.subresource)))
         return f"{code(self.verb)} on {code(resource)}{self.place or ' across the cluster'}"
 
     @property
@@ -59,9 +64,10 @@ def refusal(cluster: str, call: Call | None, status: int, body: Object, *, chang
     if status == 401:
         return Unavailable(f"{where} does not accept Interlock's credentials. An admin must renew them.")
     if status == 403 and call and f"cannot {call.verb} resource" in message:
+        command = f"interlock rbac --kind {call.resource.plural}.{call.resource.group}"
         return Forbidden(
             f"Interlock's account in the cluster {code(cluster)} lacks the permission {call.permission}. "
-            "An admin can add it to the account's role."
+            f"An admin can add it to the account's role{f': {code(command)}' if call.discovered else ''}."
         )
     if status == 404 and call and call.name:
         return NotFound(f"There is no {call.kind} {code(call.name)}{call.place}.")

@@ -4,8 +4,10 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
+from typing import get_args
 
 from interlock_contracts.actions.inventory import Found, Inventory
+from interlock_contracts.actions.kubernetes import Kind
 from interlock_executor.targets.environments import Environments, Survey
 from interlock_executor.targets.kubernetes.entries import Entry
 from interlock_executor.targets.kubernetes.index import NAMED, Index
@@ -18,6 +20,7 @@ MOST_NAMED = 600  # objects that the text names in full; one name may be in hund
 MOST_PODS = 100
 MOST_DESCRIBED = 200  # objects that fit more loosely
 MOST_AROUND = 200  # the namespaces and owners of all these
+_SEARCHED_FOR_KINDS = 10_000  # characters
 
 # The text is read a passage at a time, with other work in between.
 _PASSAGE = re.compile(r"(?s).{1,2000}[^\n]{0,1000}\S{0,300}")
@@ -38,15 +41,24 @@ async def find_objects(clusters: Indexes, environments: Environments, text: str)
     chosen.add(pods, MOST_PODS)
     chosen.add((name for name, fit in fits.items() if fit > Fit.RESPELLED), MOST_DESCRIBED)
     found = [each for name in fits for each in chosen.by_name.get(name, ())]
-    chosen.add([name for each in found for name in (each.namespace, each.owner) if name], MOST_AROUND)
+    around = (name for each in found for name in (each.template_of, each.namespace, each.owner))
+    chosen.add(filter(None, around), MOST_AROUND)
     return Inventory(
         objects=found
         + [each for name, group in chosen.by_name.items() if name not in fits for each in group],
         clusters=list(clusters),
+        kinds=_kinds_in(text, indexes),
         environments=survey.environments,
         unavailable_clusters=[name for name, index in clusters.items() if index not in indexes],
         cut=chosen.cut,
     )
+
+
+def _kinds_in(text: str, indexes: list[Index]) -> list[str]:
+    """Without its last letter, a kind's name is in its plural too."""
+    letters = re.sub(r"[^a-z0-9]", "", text[:_SEARCHED_FOR_KINDS].lower())
+    served = {kind.name for index in indexes for kind in index.cluster.discovery.kinds}
+    return sorted(name for name in served - {*get_args(Kind)} if name.lower()[:-1] in letters)
 
 
 async def _ranked(indexes: list[Index], text: str) -> dict[str, Fit]:
@@ -100,20 +112,18 @@ class _Chosen:
 
 
 def found_of(index: Index, entry: Entry, survey: Survey) -> Found:
-    owner = entry.owner
-    if entry.owner_kind == "Job" and owner:
-        jobs = (j for j in index.named(owner) if (j.kind, j.namespace) == ("Job", entry.namespace))
-        owner = next((job.owner for job in jobs if job.owner), owner)
+    holder, rollout = index.template_holder(entry), index.rollout_over(entry)
     return Found(
         cluster=index.cluster.name,
         kind=entry.kind,
         namespace=entry.namespace,
         name=entry.name,
-        owner=owner,
-        containers=list(entry.containers),
+        owner=entry.owner and index.workload_of(entry)[1],
+        containers=list(holder.containers),
         autoscaled=bool(index.owned("HorizontalPodAutoscaler", entry)),
         environments=survey.of(index.cluster.name, entry.home),
         labels=list(entry.labels),
-        images=list(entry.images),
-        default_container=entry.default_container,
+        images=list(holder.images),
+        default_container=holder.default_container,
+        template_of=rollout.name if rollout else None,
     )

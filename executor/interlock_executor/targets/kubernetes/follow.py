@@ -53,11 +53,16 @@ async def follow(cluster: Cluster, kind: str, scope: str | None, follower: Follo
 
 
 async def _until_broken(cluster: Cluster, kind: str, scope: str | None, follower: Follower) -> None:
+    version = None
     async for page in cluster.pages(kind, scope):
         version = page["metadata"]["resourceVersion"]
         for obj in page["items"]:
             await follower.changed(obj)
     follower.listed()
+    if version is None:  # the cluster lacks this kind, so list it again once it is installed
+        while not cluster.discovery.serves(kind):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        return
     while True:
         async with aclosing(cluster.watch(kind, scope, version)) as changes:
             async for change, obj in changes:

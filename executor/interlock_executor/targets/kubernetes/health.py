@@ -1,7 +1,10 @@
 """How pods, Jobs and rollouts stand, in the words that kubectl uses."""
 
 from interlock_contracts.actions.kubernetes import Rollout
+from interlock_executor.common.text import shorten
 from interlock_executor.targets.kubernetes.kinds import Object
+
+_UNSEEN = "Its controller has not yet seen the latest change."
 
 
 def condition(obj: Object, name: str, status: str = "True") -> Object | None:
@@ -60,9 +63,25 @@ def rollout_failure(workload: Object) -> str | None:
     return str(failure.get("message") or failure.get("reason")) if failure else None
 
 
+def is_observed(workload: Object) -> bool:
+    """Whether its controller has seen its latest change. An Argo Rollout has the number as text."""
+    is_argo = workload["kind"] == "Rollout"
+    seen = str(workload.get("status", {}).get("observedGeneration", "" if is_argo else 0))
+    return not seen.isdecimal() or int(seen) >= workload["metadata"].get("generation", 0)
+
+
+def argo_phase(rollout: Object) -> tuple[str, str]:
+    """Healthy, Progressing, Paused or Degraded, as its controller says, and the reason in a sentence."""
+    status = rollout.get("status", {})
+    if not is_observed(rollout) or not status.get("phase"):
+        return "Progressing", _UNSEEN
+    reason = f": {shorten(status['message']).rstrip('.')}" if status.get("message") else ""
+    return status["phase"], f"It is {status['phase']}{reason}."
+
+
 def rollout(workload: Object) -> Rollout:
-    """Complete when `kubectl rollout status` would return."""
-    kind, metadata, spec = workload["kind"], workload["metadata"], workload["spec"]
+    """Complete when `kubectl rollout status` would return, or Argo Rollouts says Healthy."""
+    kind, metadata, spec = workload["kind"], workload["metadata"], workload.get("spec", {})
     status = workload.get("status", {})
     if kind == "DaemonSet":
         desired = present = status.get("desiredNumberScheduled", 0)
@@ -77,8 +96,11 @@ def rollout(workload: Object) -> Rollout:
     to_update = 0 if strategy.get("type") == "OnDelete" else desired - held_back
 
     waiting = None
-    if status.get("observedGeneration", 0) < metadata.get("generation", 0):
-        waiting = "Its controller has not yet seen the latest change."
+    if kind == "Rollout":
+        phase, reason = argo_phase(workload)
+        waiting = None if phase == "Healthy" else reason
+    elif not is_observed(workload):
+        waiting = _UNSEEN
     elif updated < to_update:
         waiting = rollout_failure(workload) or f"{updated} of {desired} replicas are updated."
     elif present > desired:

@@ -15,13 +15,13 @@ from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.entries import Entry, entry_of
 from interlock_executor.targets.kubernetes.follow import Follower, follow
 from interlock_executor.targets.kubernetes.groups import Groups
-from interlock_executor.targets.kubernetes.kinds import RESOURCES, WORKLOADS, Object
+from interlock_executor.targets.kubernetes.kinds import RESOURCES, WITH_ROLLOUTS, Object
 from interlock_executor.targets.kubernetes.mentions import Mentions
 from interlock_executor.targets.kubernetes.names import Fit, Match, Names
 
 # Kinds that people call by name.
 NAMED = (
-    *WORKLOADS,
+    *WITH_ROLLOUTS,
     "CronJob",
     "Job",
     "Pod",
@@ -88,7 +88,7 @@ def _loosely_named(entry: Entry) -> bool:
 
 def _traits(entry: Entry) -> set[str]:
     """What else people call a workload: its labels, containers and images. Sidecars run everywhere."""
-    if entry.kind not in (*WORKLOADS, "CronJob"):
+    if entry.kind not in (*WITH_ROLLOUTS, "CronJob"):
         return set()
     running = list(zip(entry.containers, entry.images, strict=True))
     own = [(container, image) for container, image in running if not is_sidecar(container)] or running
@@ -133,10 +133,12 @@ class Index:
                     tasks.create_task(follow(self.cluster, kind, scope, watch))
                     for (kind, scope), watch in self._watches.items()
                 ]
+                discovering = tasks.create_task(self.cluster.discovery.run())
                 while not connection.fault:
                     await asyncio.sleep(PROBE_EVERY_SECONDS["up"])
                     if not connection.fault:
                         await connection.probe()
+                discovering.cancel()
                 # After an outage a watch may stay open and receive nothing, so restart them all.
                 for task, watch in zip(following, self._watches.values(), strict=True):
                     task.cancel()
@@ -218,6 +220,22 @@ class Index:
             for entry in self._by_owner[kind, owner.name]
             if (entry.namespace, entry.owner_kind) == (owner.namespace, owner.kind)
         ]
+
+    def rollout_over(self, entry: Entry) -> Entry | None:
+        """The Argo Rollout whose `workloadRef` names this Deployment, as last seen."""
+        rollouts = self._by_namespace["Rollout", entry.namespace] if entry.kind == "Deployment" else ()
+        return next((each for each in rollouts if each.template_source == entry.name), None)
+
+    def workload_of(self, entry: Entry) -> tuple[str, str]:
+        """The kind and the name of what a pod belongs to: for a Job's pod its CronJob. Else the pod's own."""
+        jobs = self._by_name[entry.owner or ""] if entry.owner_kind == "Job" else ()
+        job = next((j for j in jobs if (j.kind, j.namespace) == ("Job", entry.namespace) and j.owner), entry)
+        return job.owner_kind or entry.kind, job.owner or entry.name
+
+    def template_holder(self, entry: Entry) -> Entry:
+        """What holds its pod template: itself, or the Deployment that its `workloadRef` names."""
+        named = self._by_name[entry.template_source or ""]
+        return next((e for e in named if (e.kind, e.namespace) == ("Deployment", entry.namespace)), entry)
 
     async def entries(
         self,

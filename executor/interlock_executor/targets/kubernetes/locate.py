@@ -54,6 +54,7 @@ async def locate(
                     if len(indexes) == 1:
                         raise
                     raise Unavailable(f"{error} If another cluster is meant, say which.") from error
+            found = _without_templates(found)
             if len(found) > 1:
                 raise _ambiguous(name, found)
             if found:
@@ -63,6 +64,12 @@ async def locate(
     # Nothing is claimed of a kind that could not be seen.
     seen = [kind for kinds in tiers for kind in kinds if any((i, kind) not in refusals for i in indexes)]
     raise _missing(indexes, seen, namespace, name)
+
+
+def _without_templates(found: list[tuple[Index, Entry]]) -> list[tuple[Index, Entry]]:
+    """A Deployment that only lends its pod template to the Argo Rollout of its name is no second match."""
+    lent = {(index, "Deployment", entry.namespace, entry.template_source) for index, entry in found}
+    return [(index, e) for index, e in found if (index, e.kind, e.namespace, e.name) not in lent]
 
 
 def _ambiguous(name: str, found: list[tuple[Index, Entry]]) -> TargetError:
@@ -84,6 +91,7 @@ def _missing(indexes: Sequence[Index], kinds: list[str], namespace: str | None, 
         if entry.kind in kinds
     ]
     similar.sort(key=lambda entry: (entry.namespace != namespace, entry.namespace or "", entry.name))
+    kinds = [kind for kind in kinds if not RESOURCES[kind].optional] or kinds
     what = " or ".join(kinds) if len(kinds) <= 3 else "object"
     place = _within(namespace) if RESOURCES[kinds[0]].namespaced else ""
     hint = "Check the name."

@@ -37,12 +37,21 @@ class Need(NamedTuple):
 
 
 def needed(
-    cluster: str, namespaces: Sequence[str], policy: Policy | None, handlers: Iterable[type[Handler[Any]]]
+    cluster: str,
+    namespaces: Sequence[str],
+    policy: Policy | None,
+    handlers: Iterable[type[Handler[Any]]],
+    custom_kinds: Iterable[str] = (),
 ) -> dict[Need, list[str]]:
-    """Each permission, with the writes that need it, or READING. With no policy, only to read."""
+    """Each permission, with the writes that need it, or READING. With no policy, only to read.
+
+    A custom kind is named as `plural.group`.
+    """
     given: list[Scope] = [*namespaces] or [None]
     # An account that is given namespaces never asks for them.
     reads = [each for each in _READS if not (namespaces and each.resource == "namespaces")]
+    for plural, _, group in (kind.partition(".") for kind in custom_kinds):
+        reads.append(Permission(group, plural, ("list",)))
     reading = {need: [READING] for need in _spread(reads, given)}
     if policy is None:
         return reading

@@ -1,5 +1,7 @@
 """The `k8s.*` reads. Each gives true totals and a bounded result, with what is unhealthy first."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Any, get_args
@@ -27,17 +29,19 @@ from interlock_contracts.actions.kubernetes import (
     Rollout,
 )
 from interlock_contracts.markdown import code
-from interlock_executor.domain.errors import NotFound
+from interlock_executor.domain.errors import NotFound, Refused
 from interlock_executor.domain.reader import Reader, nothing_to_withhold
-from interlock_executor.targets.kubernetes import withholding
+from interlock_executor.targets.kubernetes import custom, withholding
 from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.describe import describe
 from interlock_executor.targets.kubernetes.entries import Entry
 from interlock_executor.targets.kubernetes.errors import Forbidden
 from interlock_executor.targets.kubernetes.health import rollout
-from interlock_executor.targets.kubernetes.kinds import RESOURCES, WORKLOADS
+from interlock_executor.targets.kubernetes.kinds import RESOURCES, WITH_ROLLOUTS
 from interlock_executor.targets.kubernetes.locate import locate
 from interlock_executor.targets.kubernetes.logs import read_log
+from interlock_executor.targets.kubernetes.scope import Scope
+from interlock_executor.targets.kubernetes.selectors import parsed_selector
 from interlock_executor.targets.kubernetes.view import View, unhealthy_first
 from interlock_executor.targets.kubernetes.withholding import described_place, named_place
 
@@ -45,7 +49,7 @@ ROWS_SHOWN = 100
 EVENTS_SHOWN = 40
 
 # A bare name means what runs, before the Service or the HPA that is named after it.
-_RUNNING = [(*WORKLOADS, "CronJob"), ("Pod",), ("Job",)]
+_RUNNING = [(*WITH_ROLLOUTS, "CronJob"), ("Pod",), ("Job",)]
 _OWNERS = [_RUNNING[0], ("Job",), ("Service",)]
 _LIKELY = [*_RUNNING, ("Node",), ("Service",), ("Namespace",)]
 _ANY = [*_LIKELY, [kind for kind in get_args(Kind) if not any(kind in tier for tier in _LIKELY)]]
@@ -66,6 +70,27 @@ async def _view(
 
 
 async def list_objects(clusters: Clusters, args: ListObjects) -> Listing:
+    view, kind, entries = await (_built_in if args.kind in get_args(Kind) else _custom)(clusters, args)
+    if args.environment:
+        scope = Scope(clusters, args)
+        entries = [entry for entry in entries if scope.holds(view.cluster.name, entry.home)]
+    if args.status:
+        entries = [entry for entry in entries if _has_status(entry, args.status)]
+    unhealthy = [entry for entry in entries if not entry.healthy]
+    matching = unhealthy if args.unhealthy else entries
+    return Listing(
+        cluster=view.cluster.name,
+        kind=kind,
+        rows=[entry.row() for entry in unhealthy_first(matching, ROWS_SHOWN)],
+        total=len(entries),
+        unhealthy=len(unhealthy),
+        statuses=Counter(entry.status for entry in entries),
+        unseen=sorted(view.unseen),
+        cut=len(matching) > ROWS_SHOWN,
+    )
+
+
+async def _built_in(clusters: Clusters, args: ListObjects) -> tuple[View, str, list[Entry]]:
     namespace = args.namespace if RESOURCES[args.kind].namespaced else None
     if args.owner:
         index, owner = await locate(clusters.indexes.among(args.cluster), _OWNERS, namespace, args.owner)
@@ -74,23 +99,42 @@ async def list_objects(clusters: Clusters, args: ListObjects) -> Listing:
     else:
         view = await _view(clusters, args.cluster, namespace, args.node)
         entries = await view.index.entries(args.kind, namespace)
+    if args.labels:  # the index keeps no labels
+        labelled = view.cluster.each(args.kind, namespace, labels=parsed_selector(args.labels))
+        names = {(obj["metadata"].get("namespace"), obj["metadata"]["name"]) async for obj in labelled}
+        entries = [entry for entry in entries if (entry.namespace, entry.name) in names]
     if args.node:
         entries = await _on_node(view, entries, args.node)
-    entries = await view.judged(entries)
-    unhealthy = [entry for entry in entries if not entry.healthy]
-    matching = unhealthy if args.unhealthy else entries
-    return Listing(
-        cluster=view.cluster.name,
-        kind=args.kind,
-        rows=[entry.row() for entry in unhealthy_first(matching, ROWS_SHOWN)],
-        total=len(entries),
-        unhealthy=len(unhealthy),
-        unseen=sorted(view.unseen),
-        cut=len(matching) > ROWS_SHOWN,
-    )
+    return view, args.kind, await view.judged(entries)
+
+
+async def _custom(clusters: Clusters, args: ListObjects) -> tuple[View, str, list[Entry]]:
+    view = await _view(clusters, args.cluster, args.namespace)
+    kind = await view.cluster.discovery.named(args.kind)
+    if not kind.is_custom:  # by its plural or its short name
+        return await _built_in(clusters, args.model_copy(update={"kind": kind.name}))
+    if args.owner or args.node:
+        raise Refused(f"A list of {code(kind.full_name)} cannot be narrowed to a workload or a node.")
+    labels = parsed_selector(args.labels) if args.labels else None
+    return view, kind.name, await custom.entries(view.cluster, kind, args.namespace, labels)
+
+
+def _has_status(entry: Entry, wanted: str) -> bool:
+    """By any word of its status, a column such as a Service's type, or how a container last ended."""
+    cells = (value for value in entry.columns.values() if isinstance(value, str) and value[:1].isupper())
+    own = {word.lower() for word in (*re.split("[,:]", entry.status), *cells, *entry.last_ends)}
+    if entry.kind == "Pod":
+        own.add("ready" if entry.healthy and entry.status == "Running" else "notready")
+    return own.isdisjoint(wanted.removeprefix("!").lower().split(",")) == wanted.startswith("!")
 
 
 async def describe_object(clusters: Clusters, args: Describe) -> Description:
+    if args.kind and args.kind not in get_args(Kind):
+        cluster = (await _view(clusters, args.cluster, args.namespace)).cluster
+        kind = await cluster.discovery.named(args.kind)
+        if kind.is_custom:
+            return await custom.describe(cluster, kind, args.namespace, args.name)
+        args = args.model_copy(update={"kind": kind.name})
     tiers: Sequence[Sequence[str]] = [[args.kind]] if args.kind else _ANY
     index, entry = await locate(clusters.indexes.among(args.cluster), tiers, args.namespace, args.name)
     return await describe(View(index), await index.cluster.get(entry.kind, entry.namespace, entry.name))
@@ -158,7 +202,7 @@ async def cluster_info(clusters: Clusters, args: InCluster) -> ClusterInfo:
 
 
 async def rollout_status(clusters: Clusters, args: OnWorkload) -> Rollout:
-    kinds = [args.kind] if args.kind else WORKLOADS
+    kinds = [args.kind] if args.kind else WITH_ROLLOUTS
     index, entry = await locate(clusters.indexes.among(args.cluster), [kinds], args.namespace, args.name)
     return rollout(await index.cluster.get(entry.kind, args.namespace, args.name))
 

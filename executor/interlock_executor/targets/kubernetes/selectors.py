@@ -10,6 +10,18 @@ def _requirements(selector: Object) -> list[tuple[str, str, list[str]]]:
     ]
 
 
+def parsed_selector(text: str) -> Object:
+    """From `app=web,tier!=db,!canary`, which the contracts have checked."""
+
+    def requirement(term: str) -> Object:
+        key, equals, value = term.partition("=")
+        operators = ("In", "NotIn") if equals else ("Exists", "DoesNotExist")
+        values = [value.removeprefix("=")] if equals else []
+        return {"key": key.strip("!"), "operator": operators["!" in key], "values": values}
+
+    return {"matchExpressions": [requirement(term) for term in text.split(",")]}
+
+
 def selector_text(selector: Object) -> str:
     def written(key: str, operator: str, values: list[str]) -> str:
         if operator == "In" and len(values) == 1:

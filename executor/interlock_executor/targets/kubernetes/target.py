@@ -3,8 +3,10 @@
 from interlock_executor.targets.kubernetes import candidates, configuration, doctor, withholding
 from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.policy import POLICY
+from interlock_executor.targets.kubernetes.questions import reads as questions
 from interlock_executor.targets.kubernetes.reads import READERS
 from interlock_executor.targets.kubernetes.settings import ClusterSettings
+from interlock_executor.targets.kubernetes.writes.argo_rollouts import RestartAnyKind
 from interlock_executor.targets.kubernetes.writes.claims import Expand
 from interlock_executor.targets.kubernetes.writes.configuration import SetValues, SetVariables
 from interlock_executor.targets.kubernetes.writes.containers import Resize, SetTag
@@ -19,7 +21,7 @@ from interlock_executor.targets.kubernetes.writes.probes import AdjustProbe
 from interlock_executor.targets.kubernetes.writes.quotas import SetAmounts
 from interlock_executor.targets.kubernetes.writes.services import Reselect
 from interlock_executor.targets.kubernetes.writes.tasks import StartTask
-from interlock_executor.targets.kubernetes.writes.workloads import Restart, SetBounds, SetReplicas
+from interlock_executor.targets.kubernetes.writes.workloads import SetBounds, SetReplicas
 from interlock_executor.targets.target import ConfigSection, Target
 
 KUBERNETES = Target[Clusters](
@@ -27,9 +29,9 @@ KUBERNETES = Target[Clusters](
     config=ConfigSection("clusters", ClusterSettings, "a cluster"),
     connect=lambda settings, context: Clusters(settings, context.environments),
     policy=POLICY,
-    readers=[*READERS, candidates.READER, configuration.READER],
+    readers=[*READERS, *questions.READERS, candidates.READER, configuration.READER],
     handlers=[
-        Restart,
+        RestartAnyKind,
         SetReplicas,
         SetBounds,
         Resize,

@@ -8,7 +8,7 @@ from heapq import nsmallest
 from interlock_executor.targets.kubernetes.entries import Entry
 from interlock_executor.targets.kubernetes.errors import Forbidden
 from interlock_executor.targets.kubernetes.index import Index
-from interlock_executor.targets.kubernetes.kinds import WORKLOADS
+from interlock_executor.targets.kubernetes.kinds import WITH_ROLLOUTS
 
 # A pod that is starting or stopping explains less than one that is stuck.
 _PASSING = ("Running", "ContainerCreating", "PodInitializing", "Terminating")
@@ -60,9 +60,9 @@ class View:
     async def judged(self, entries: list[Entry]) -> list[Entry]:
         """Entries of one kind, with the health and status that only other objects reveal."""
         kind = entries[0].kind if entries else None
-        if kind in WORKLOADS:
+        if kind in WITH_ROLLOUTS:
             pods = await self.children("Pod", [entry for entry in entries if not entry.healthy])
-            return [_with_pods(entry, pods.get(entry, [])) for entry in entries]
+            return [self._with_argo(_with_pods(entry, pods.get(entry, []))) for entry in entries]
         if kind == "CronJob":
             return [_with_jobs(*each) for each in (await self.children("Job", entries)).items()]
         if kind == "Service":
@@ -73,6 +73,16 @@ class View:
             if "Pod" not in self.unseen:
                 return [replace(e, columns=e.columns | {"PODS": str(load[e.name])}) for e in entries]
         return entries
+
+    def _with_argo(self, entry: Entry) -> Entry:
+        """A Rollout runs the images of the Deployment behind its `workloadRef`, which is idle by design."""
+        if rollout := self.index.rollout_over(entry):
+            status = "RolloutTemplate" if entry.status == "ScaledToZero" else entry.status
+            return replace(entry, status=status, owner=rollout.name, owner_kind=rollout.kind)
+        if entry.template_source:
+            images = self.index.template_holder(entry).columns["IMAGES"]
+            return replace(entry, columns=entry.columns | {"IMAGES": images})
+        return entry
 
 
 def _with_pods(workload: Entry, pods: list[Entry]) -> Entry:

@@ -1,5 +1,7 @@
 """What each read of a cluster touches, and how denied namespaces are left out of its result."""
 
+from collections import Counter
+
 from interlock_contracts.actions.candidates import Candidates
 from interlock_contracts.actions.inventory import Environment, Found, Inventory
 from interlock_contracts.actions.kubernetes import (
@@ -42,8 +44,14 @@ def listing(result: Listing, access: ReadAccess) -> Listing:
     rows = [row for row in result.rows if _allows(access, result.cluster, row)]
     total = result.total - len(result.rows) + len(rows)
     hidden_unhealthy = sum(not row.healthy for row in result.rows) - sum(not row.healthy for row in rows)
+    hidden = Counter(row.status for row in result.rows) - Counter(row.status for row in rows)
     return result.model_copy(
-        update={"rows": rows, "total": total, "unhealthy": result.unhealthy - hidden_unhealthy}
+        update={
+            "rows": rows,
+            "total": total,
+            "unhealthy": result.unhealthy - hidden_unhealthy,
+            "statuses": {} if result.cut else dict(Counter(result.statuses) - hidden),
+        }
     )
 
 

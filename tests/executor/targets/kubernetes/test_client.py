@@ -83,8 +83,8 @@ async def test_each_refusal_has_its_own_error(client, cluster):
         await client.get("Deployment", "payments", "nope")
     with pytest.raises(Conflict):
         await client.patch(*SCALE[:3], {"metadata": {"resourceVersion": "1"}}, dry_run=True)
-    with pytest.raises(Forbidden, match="`patch` on `services` in `payments`"):
-        await client.patch("Service", "payments", "checkout", {}, dry_run=True)
+    with pytest.raises(Forbidden, match="`patch` on `ingresses` in `payments`"):
+        await client.patch("Ingress", "payments", "checkout", {}, dry_run=True)
     uid = cluster.get("Pod", "hotels", "hotels-db-0")["metadata"]["uid"]
     with pytest.raises(Disruptive, match="hotels-db"):
         await client.evict("hotels", "hotels-db-0", uid, dry_run=True)

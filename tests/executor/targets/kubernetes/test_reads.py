@@ -80,7 +80,7 @@ async def test_every_kind_is_listed_and_described(reading, cluster, namespace):
     make(cluster, "ResourceQuota", namespace, "web", spec={"hard": {"services.loadbalancers": "0"}})
     make(cluster, "PersistentVolume", None, namespace, spec=volume)
     try:
-        for kind in get_args(Kind):
+        for kind in (kind for kind in get_args(Kind) if not RESOURCES[kind].optional):
             listing = await reading.until(lambda listing: listing.rows, "k8s.list", kind=kind)
             row = listing.rows[-1]
             described = await reading("k8s.describe", kind=kind, namespace=row.namespace, name=row.name)

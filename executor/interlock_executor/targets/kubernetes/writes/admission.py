@@ -42,7 +42,7 @@ async def check(cluster: Cluster, new: NewPods) -> list[str]:
         quotas = [each async for each in cluster.each("ResourceQuota", namespace)]
     except Forbidden as error:
         return [f"Its pods were not checked against LimitRanges and quotas. {error}"]
-    defaults = [entry for each in ranges for entry in _entries(each) if entry["type"] == "Container"]
+    defaults = _defaults(ranges)
     for limit_range in ranges:
         if fault := next(_range_faults(limit_range, spec, defaults), None):
             raise _refusal(limit_range, fault)
@@ -51,6 +51,31 @@ async def check(cluster: Cluster, new: NewPods) -> list[str]:
         if fault := next(_quota_faults(quota, new, present, defaults), None):
             raise _refusal(quota, fault)
     return []
+
+
+async def container_defaults(cluster: Cluster, namespace: str) -> list[Object]:
+    return _defaults([each async for each in cluster.each("LimitRange", namespace)])
+
+
+async def room(
+    cluster: Cluster, namespace: str | None, spec: Object, defaults: list[Object]
+) -> tuple[int, str] | tuple[None, None]:
+    """How many more such pods the namespace's quotas allow, and the quota and resource that set this."""
+    quotas = [each async for each in cluster.each("ResourceQuota", namespace)] if namespace else []
+    each_pod, bounds = _usage(spec, defaults), []
+    for quota in (each for each in quotas if _in_scope(each, spec, defaults)):
+        used = amounts(quota.get("status", {}).get("used"))
+        for name, hard in amounts(quota["spec"].get("hard")).items():
+            which = f"{quota['metadata']['name']}: {name}"
+            if any(_unset(name, spec, defaults)):
+                bounds.append((0, f"{which}, which its containers do not set"))
+            elif one := each_pod.get(name):
+                bounds.append((max(int((hard - used.get(name, 0)) // one), 0), which))
+    return min(bounds) if bounds else (None, None)
+
+
+def _defaults(ranges: list[Object]) -> list[Object]:
+    return [entry for each in ranges for entry in _entries(each) if entry["type"] == "Container"]
 
 
 def _refusal(rule: Object, fault: str) -> Refused:
@@ -114,6 +139,15 @@ def _usage(spec: Object, defaults: list[Object]) -> Amounts:
     return usage | {f"limits.{resource}": value for resource, value in limits.items()}
 
 
+def _unset(name: str, spec: Object, defaults: list[Object]) -> Iterator[str]:
+    """The containers that lack a request or a limit which a quota counts, and so demands."""
+    bound, _, resource = name.rpartition(".")
+    if resource in ("cpu", "memory") and bound in ("", "requests", "limits") and "resources" not in spec:
+        for container, has in of_containers(spec, defaults).items():
+            if resource not in (has.limits if bound == "limits" else has.requests):
+                yield container
+
+
 def _quota_faults(
     quota: Object, new: NewPods, present: list[Object], defaults: list[Object]
 ) -> Iterator[str]:
@@ -123,11 +157,8 @@ def _quota_faults(
     each_pod, used = _usage(spec, defaults), amounts(quota.get("status", {}).get("used"))
     own = [_usage(pod, []) for pod in present if _in_scope(quota, pod, [])]
     for name, hard in amounts(quota["spec"].get("hard")).items():
-        bound, _, resource = name.rpartition(".")
-        if resource in ("cpu", "memory") and bound in ("", "requests", "limits") and "resources" not in spec:
-            for container, has in of_containers(spec, defaults).items():
-                if resource not in (has.limits if bound == "limits" else has.requests):
-                    yield f"it counts {code(name)}, which the container {code(container)} would not set"
+        for container in _unset(name, spec, defaults):
+            yield f"it counts {code(name)}, which the container {code(container)} would not set"
         if not (one := each_pod.get(name)):
             continue
         ours = sum((pod.get(name, 0) for pod in own), Decimal(0))

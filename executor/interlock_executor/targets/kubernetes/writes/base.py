@@ -29,10 +29,7 @@ class Permission(NamedTuple):
 
 def needs(verbs: str, *kinds: str) -> tuple[Permission, ...]:
     resources = (RESOURCES[kind] for kind in kinds)
-    return tuple(
-        Permission(resource.api_version.rpartition("/")[0], resource.plural, tuple(verbs.split()))
-        for resource in resources
-    )
+    return tuple(Permission(resource.group, resource.plural, tuple(verbs.split())) for resource in resources)
 
 
 class ClusterHandler(Handler[K]):

@@ -7,7 +7,14 @@ from interlock_executor.common.text import shorten
 from interlock_executor.domain.handler import Health
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.errors import Forbidden
-from interlock_executor.targets.kubernetes.health import condition, pod_is_healthy, pod_status, rollout
+from interlock_executor.targets.kubernetes.health import (
+    argo_phase,
+    condition,
+    is_observed,
+    pod_is_healthy,
+    pod_status,
+    rollout,
+)
 from interlock_executor.targets.kubernetes.kinds import WORKLOADS, Object
 from interlock_executor.targets.kubernetes.writes.base import annotations, controller, needs
 from interlock_executor.targets.kubernetes.writes.pod_resources import amounts, of_pod
@@ -94,8 +101,10 @@ def partition(workload: Object) -> int:
 
 async def workload_health(cluster: Cluster, workload: Object, since: datetime) -> Health:
     progress, metadata = rollout(workload), workload["metadata"]
-    if workload.get("status", {}).get("observedGeneration", 0) < metadata["generation"]:
+    if not is_observed(workload):
         return pending(progress.message)
+    if workload["kind"] == "Rollout":
+        return await _argo_rollout_health(cluster, workload, since)
 
     current = await _current_labels(cluster, workload)
     found = cluster.each("Pod", metadata["namespace"], labels=workload["spec"]["selector"])
@@ -123,6 +132,31 @@ async def workload_health(cluster: Cluster, workload: Object, since: datetime) -
             return unhealthy(f"{code(failure['reason'])}: {code(shorten(failure.get('message', '')))}")
     detail = f"{len(faults)} of its pods are not ready." if progress.complete else progress.message
     return Health(state="pending", detail=detail, patience=_patience(workload, staying, since))
+
+
+async def _argo_rollout_health(cluster: Cluster, workload: Object, since: datetime) -> Health:
+    """A canary may stay paused for days, so it is enough that all its pods serve, old and new."""
+    spec, status = workload["spec"], workload.get("status", {})
+    phase, reason = argo_phase(workload)
+    if phase == "Degraded":
+        return unhealthy(code(reason))
+    found = cluster.each("Pod", workload["metadata"]["namespace"], labels=spec["selector"])
+    pods = [pod async for pod in found if not is_leaving(pod)] if spec["selector"] else []
+    restart = spec.get("restartAt") or ""
+    # A pod that the restart has yet to replace says nothing about it.
+    new = [pod for pod in pods if pod["metadata"]["creationTimestamp"] >= restart]
+    faults = [pod for pod in new if not pod_is_healthy(pod) and pod["status"]["phase"] != "Failed"]
+    if fault := next(filter(None, map(trouble, faults)), None):
+        return unhealthy(fault)
+    if waiting := await waiting_for_room(cluster, faults):
+        return waiting
+    available = status.get("availableReplicas", 0)
+    detail = f"{available} of {spec['replicas']} replicas are available."
+    if restart > (status.get("restartedAt") or ""):
+        detail = "Argo Rollouts has yet to replace every pod."
+    elif phase in ("Healthy", "Paused") and available >= spec["replicas"] and not faults:
+        return Health(state="healthy", detail=detail)
+    return Health(state="pending", detail=detail, patience=_patience(workload, pods, since))
 
 
 def _patience(workload: Object, pods: list[Object], since: datetime) -> timedelta:

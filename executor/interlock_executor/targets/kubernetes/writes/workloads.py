@@ -1,7 +1,7 @@
 """Writes to a workload: its replica count, its autoscaler's bounds, and a restart."""
 
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from interlock_contracts.actions.kubernetes import (
     RESTART,
@@ -13,9 +13,10 @@ from interlock_contracts.actions.kubernetes import (
 )
 from interlock_contracts.markdown import code, counted, listed
 from interlock_contracts.values import JsonObject
-from interlock_executor.domain.assessment import Change, Facts, Owner
+from interlock_executor.domain.assessment import Assessment, Change, Facts, Owner
 from interlock_executor.domain.errors import Ambiguous, NotFound, Refused
 from interlock_executor.domain.handler import Approved, Health
+from interlock_executor.targets.kubernetes import argo
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.health import rollout
 from interlock_executor.targets.kubernetes.kinds import WORKLOADS, Object
@@ -38,8 +39,14 @@ _HPA = "HorizontalPodAutoscaler"
 
 
 class WorkloadHandler(PatchHandler[W]):
+    serves_rollouts: ClassVar[bool] = False
+
     async def resolve(self, args: W) -> W:
-        cluster, workload = await self.clusters.workload(args.cluster, args.kind, args.namespace, args.name)
+        cluster, workload = await self.clusters.application(
+            args.cluster, args.kind, args.namespace, args.name
+        )
+        if workload["kind"] == "Rollout" and not self.serves_rollouts:
+            raise argo.unsupported(args.name)
         return self.complete(
             args.model_copy(update={"cluster": cluster.name, "kind": workload["kind"]}), workload
         )
@@ -47,8 +54,15 @@ class WorkloadHandler(PatchHandler[W]):
     def complete(self, args: W, workload: Object) -> W:
         return args
 
+    async def assess(self, args: W) -> Assessment:
+        if args.kind == "Deployment":
+            await argo.check_not_a_template(
+                self.clusters.indexes.one(args.cluster), args.namespace, args.name
+            )
+        return await super().assess(args)
+
     async def fetch(self, cluster: Cluster, args: W) -> Object:
-        return await cluster.get(str(args.kind), args.namespace, args.name)
+        return await argo.completed(cluster, await cluster.get(str(args.kind), args.namespace, args.name))
 
     async def settled(self, cluster: Cluster, action: Approved[W], obj: Object) -> Health:
         return await verification.workload_health(cluster, obj, action.started_at)
@@ -57,8 +71,9 @@ class WorkloadHandler(PatchHandler[W]):
 class SetReplicas(WorkloadHandler[Scale]):
     write = SCALE
     aspect = "replicas"
+    serves_rollouts = True
     permissions = (
-        *needs("patch", "Deployment", "StatefulSet"),
+        *needs("patch", "Deployment", "StatefulSet", "Rollout"),
         *needs("list", _HPA),
         *verification.PERMISSIONS,
         *budgets.PERMISSIONS,
@@ -102,12 +117,13 @@ class SetReplicas(WorkloadHandler[Scale]):
         self, cluster: Cluster, args: Scale, obj: Object, result: Object
     ) -> admission.NewPods | None:
         replicas = result["spec"]["replicas"]
-        return admission.NewPods(result, replicas) if replicas > obj["spec"]["replicas"] else None
+        return admission.NewPods(obj, replicas) if replicas > obj["spec"]["replicas"] else None
 
 
 class SetBounds(WorkloadHandler[SetAutoscaler]):
     write = SET_AUTOSCALER
     aspect = "bounds"
+    serves_rollouts = True
     permissions = needs("list patch", _HPA) + verification.PERMISSIONS + admission.PERMISSIONS
 
     _FIELDS = {"min_replicas": "minReplicas", "max_replicas": "maxReplicas"}
@@ -166,6 +182,7 @@ class SetBounds(WorkloadHandler[SetAutoscaler]):
         workload = await cluster.get_or_none(str(action.args.kind), action.args.namespace, action.args.name)
         if workload is None:
             return verification.unhealthy("The workload has since been deleted.")
+        workload = await argo.completed(cluster, workload)
         replicas, bounds = workload["spec"]["replicas"], obj["spec"]
         # An HPA leaves alone what has been scaled to zero.
         if replicas and not bounds["minReplicas"] <= replicas <= bounds["maxReplicas"]:

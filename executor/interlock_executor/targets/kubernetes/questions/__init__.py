@@ -1,0 +1,1 @@
+"""The reads that answer one question each, from live objects."""
