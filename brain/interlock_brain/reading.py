@@ -23,6 +23,7 @@ Ask = Literal[
     # of a list
     "count",
     "unhealthy",
+    "statuses",
     # of a workload, a CronJob or a node
     "health",
     "replicas",
@@ -34,6 +35,8 @@ Ask = Literal[
     "restarts",
     "node",
     "autoscaler",
+    "budget",
+    "progress",
     "managed_by",
     "schedule",
     "last_run",

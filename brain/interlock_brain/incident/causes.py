@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 from interlock_brain.incident import fixes
 from interlock_brain.incident.evidence import WORKLOADS, Case, complaints
@@ -17,6 +18,7 @@ from interlock_contracts.actions.kubernetes import (
     Container,
     ContainerState,
     Description,
+    Kind,
 )
 from interlock_contracts.markdown import code, listed
 
@@ -46,7 +48,8 @@ def _warnings(case: Case, seen: Description, *reasons: str) -> list[str]:
 
 
 def _releases(case: Case) -> tuple[Handoff, ...]:
-    return (Handoff("release", case.workload),) if case.workload.kind in WORKLOADS else ()
+    has_releases = case.workload.kind in WORKLOADS and case.workload.kind != "Rollout"
+    return (Handoff("release", case.workload),) if has_releases else ()
 
 
 def _out_of_memory(case: Case, seen: Description) -> Findings:
@@ -235,12 +238,32 @@ def _no_endpoints(case: Case, seen: Description) -> Findings:
 
 
 def _switched_off(case: Case, seen: Description) -> Findings:
-    if seen.replicas == 0 and seen.row.kind in ("Deployment", "StatefulSet"):
+    is_scalable = seen.row.kind in ("Deployment", "StatefulSet", "Rollout")
+    if seen.replicas == 0 and is_scalable and seen.row.status != "RolloutTemplate":
         scale = fixes.on_workload(case, SCALE, "scale {} to 1", replicas=1)
         yield Finding(case.subject, "It is scaled to zero.", fix=scale.request, offer=(scale.task,))
     if seen.row.kind == "CronJob" and seen.row.columns.get("SUSPEND", "").lower() == "true":
         resume = fixes.on_workload(case, RESUME_JOB, "resume the cronjob {}")
         yield Finding(case.subject, "It is suspended.", fix=resume.request, offer=(resume.task,))
+
+
+def _own_report(case: Case, seen: Description) -> Findings:
+    """What the controller of an Argo Rollout or of another custom kind says is wrong."""
+    row, progress = seen.row, seen.details.get("progress", "")
+    if row.kind == "Rollout" and row.status in ("Degraded", "Paused"):
+        step = f" at step {code(row.columns['STEP'])}" if "STEP" in row.columns else ""
+        verb = "promote" if row.status == "Paused" else "retry rollout"
+        command = code(f"kubectl argo rollouts {verb} {row.name} -n {row.namespace}")
+        # A canary pauses by design, so that is no cause of errors.
+        yield Finding(
+            case.subject,
+            f"Argo Rollouts has stopped its update{step}: {code(progress)}",
+            cause=row.status == "Degraded",
+            fix=f"If the new version is good, have its owners go on: {command}",
+        )
+    faults = [c for c in seen.conditions if c.status == "False" and c.message]
+    if row.kind not in get_args(Kind) and faults:
+        yield Finding(case.subject, f"Its controller says: {code(faults[0].message)}")
 
 
 Cause = Callable[[Case, Description], Findings]
@@ -253,6 +276,7 @@ _OF_THE_UNHEALTHY: tuple[Cause, ...] = (
     _quota,
     _failing_probe,
     _crash,
+    _own_report,
 )
 _OF_ANY: tuple[Cause, ...] = (_node_not_ready, _no_endpoints, _switched_off)
 

@@ -29,7 +29,7 @@ from interlock_contracts.values import Value
 
 V = TypeVar("V", bound=Value)
 
-WORKLOADS: tuple[Kind, ...] = ("Deployment", "StatefulSet", "DaemonSet")
+WORKLOADS: tuple[Kind, ...] = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 _SURVEYED: tuple[Kind, ...] = (
     *WORKLOADS,
     "CronJob",

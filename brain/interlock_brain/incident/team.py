@@ -129,6 +129,7 @@ async def conclude(state: Incident, work: Work) -> Step:
         text = report.diagnosis(case, seen, findings, str(work.turn.ticket_id))
         # Somebody sees a fault, so "its pods are ready" is no answer.
         is_answered = "health" in task.asks and seen.row.healthy
+        is_answered |= "progress" in task.asks and (seen.row.kind, seen.row.status) == ("Rollout", "Paused")
         if not (is_answered or report.causes_of(case.subject, findings)):
             halt = Escalation("cause_not_found", "I have no cause to give.")
     settings = work.turn.agents.get("incident", AgentSettings())

@@ -1,10 +1,13 @@
 """What a question asks to be told, and whether its read can tell that."""
 
+import re
 from collections.abc import Mapping
+from itertools import groupby
 
 from interlock_brain.reading import Ask
 from interlock_brain.understanding.frames import Frame, Mark, Role
-from interlock_brain.understanding.words import Word, is_a_variable, parts, singular, wordset
+from interlock_brain.understanding.words import Hint, Word, is_a_variable, parts, singular, wordset
+from interlock_contracts.catalogue import WRITES
 
 # Words that ask for whatever the read shows.
 _ANYTHING = wordset("""
@@ -12,6 +15,10 @@ _ANYTHING = wordset("""
     which where running current live show look picture config configuration setup
 """)
 _ERRANDS = wordset("access permission grant dump export rotate install provision exec ssh kubeconfig")
+_DEGREES = wordset("high low far")
+_WELL = wordset("fine healthy ok okay good green works working")
+_NOT = re.compile(r"not?|never|nor|.*n['’]t|dont|doesnt|isnt|didnt|was|were|until|before")
+_CLAUSE_ENDS = wordset(", . ; ! ? but yet though whereas while so")
 _TAILS = wordset("count number size value setting time date at on of to is set for by up in it")
 
 
@@ -34,6 +41,8 @@ def asks_of(frame: Frame, vocabulary: Mapping[Ask, str]) -> list[Ask]:
 def unanswered(frame: Frame, known: frozenset[str]) -> str | None:
     """The words for something that the read does not show, or for a filter that it cannot apply."""
     fields = frame.marked(Role.FIELD)
+    if question_words(frame) & known:  # "how high can the autoscaler go" asks about the autoscaler
+        fields = [mark for mark in fields if not _head(mark) <= _DEGREES]
     if any(_head(mark) & (known | _ANYTHING) for mark in fields):
         fields = []
     marked = {word for mark in frame.marked(Role.TARGET, Role.PLACE, Role.CONTAINER) for word in mark.words}
@@ -46,6 +55,20 @@ def errand(frame: Frame) -> str | None:
     """A word that asks for something to be done, in what was tagged as a question: "give me pod access"."""
     words = question_words(frame)
     return None if "log" in words else min(words & _ERRANDS, default=None)
+
+
+def is_about_each(frame: Frame) -> bool:
+    """True for a question about all the namesakes: "what version is each on?"."""
+    asks = frame.label not in WRITES and not frame.has("pod", "container", "replica", "node")
+    return asks and frame.has("each", "either")
+
+
+def said_to_be_well(words: list[Word]) -> set[Word]:
+    """The words of clauses such as "web and api are fine", whose names are not what a diagnosis is about."""
+    runs = groupby(words, lambda word: word.lower in _CLAUSE_ENDS or word.hint is Hint.BREAK)
+    clauses = [list(run) for is_end, run in runs if not is_end]
+    well = (each for each in clauses if any(word.lower in _WELL for word in each))
+    return {word for each in well if not any(_NOT.fullmatch(w.lower) for w in each) for word in each}
 
 
 def _head(mark: Mark) -> set[str]:

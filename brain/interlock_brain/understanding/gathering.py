@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from interlock_brain.understanding import sets
+from interlock_brain.reading import DIAGNOSE
+from interlock_brain.understanding.asking import said_to_be_well
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.names import describes
 from interlock_brain.understanding.pack import Action, Scene
@@ -20,6 +22,7 @@ from interlock_contracts.values import JsonObject
 
 _JOINTS = wordset(", and & + / ; plus or")
 _OF_ONE_TARGET = (AMOUNTS, (Role.PLACE,), (Role.CONTAINER,))
+_SORTS = wordset("job cron cronjob service app deployment worker pod pods")
 _PRONOUNS = wordset("it them that this those these one ones him her both job key keys pod pods service node")
 
 
@@ -127,7 +130,8 @@ def choices(
         return
     if frame.has("latter", "former") and len(named := _fitting(_named_before(frame, scene), action)) > 1:
         yield _guess(frame, [named[-1 if frame.has("latter") else -2]])
-    for marks in (nearby, loose):
+    well = said_to_be_well(scene.passage.words) if frame.label == DIAGNOSE else set()
+    for marks in ([mark for mark in each if mark.words[0] not in well] for each in (nearby, loose)):
         if targets := _likeliest(fitting := _fitting(marks, action), frame):
             yield _guess(frame, targets) if own or len(fitting) > 1 else Choice(_aimed(frame, targets))
     is_lacking = not own and not action.may_lack_target
@@ -139,7 +143,11 @@ def choices(
         ):
             places = [] if frame.marked(Role.PLACE) else other.marked(Role.PLACE)
             yield Choice(replace(_aimed(frame, [*targets, *places]), given=frame.given or place_of(other)))
-    if is_lacking:
+    # In a question, "the job" is the one that the ticket speaks of.
+    is_generic = action.label not in WRITES and own and all(describes(mark.text, "") for mark in own)
+    if is_lacking or (is_generic and not action.may_lack_target):
+        if well:
+            yield from _unmarked_targets(frame, action, [*loose, Mark(Role.OLD, [*well])], scene)
         yield from _unmarked_targets(frame, action, loose, scene)
     if not own:
         yield Choice(frame)
@@ -177,7 +185,9 @@ def _unmarked_targets(frame: Frame, action: Action, loose: list[Mark], scene: Sc
     if len(targets := _fitting(_hinted(inside, set()), action)) == 1 and Hint.JOB in action.on:
         yield _guess(frame, targets)
     if action.label not in WRITES:  # a read does no harm, so a part of a name will do
-        for word in scene.passage.words:
+        # First the word before "job" or "service", which is surely a name.
+        before = {word for word, after in pairwise(scene.passage.words) if after.lower in _SORTS}
+        for word in sorted(set(scene.passage.words) - ruled_out, key=lambda w: (w not in before, w.at)):
             if word.hint in (Hint.PART, Hint.CONTAINER) or (word in frame.words and word.hint is Hint.NAME):
                 yield Choice(_aimed(frame, [Mark(Role.TARGET, [word])]))
 

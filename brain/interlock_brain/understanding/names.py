@@ -12,6 +12,7 @@ HINTS = {
     "Deployment": Hint.WORKLOAD,
     "StatefulSet": Hint.WORKLOAD,
     "DaemonSet": Hint.WORKLOAD,
+    "Rollout": Hint.WORKLOAD,
     "CronJob": Hint.JOB,
     "Node": Hint.NODE,
     "Pod": Hint.POD,
@@ -20,7 +21,7 @@ _LONGEST_NAME = 5  # words
 _GENERATED = re.compile(r"(.+?)(-[a-z0-9]{8,10})?-([a-z0-9]{5}|\d{1,3}|\d{8,})|.+-[a-f0-9]{5,10}-\w{3,5}")
 _GENERIC = wordset("""
     the a my our this that its their redis cache key entry lock service deployment app application workload
-    pod replica instance worker job cronjob cron node box release stale
+    pod replica instance worker job cronjob cron node box release stale rollout
 """)
 _FIELDS = wordset("replicas namespace ns ttl min max cpu memory mem version tag env node service app cluster")
 

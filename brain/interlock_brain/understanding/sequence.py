@@ -21,6 +21,7 @@ _INSTEAD = re.compile(
     r"\b(actually|instead|or rather|better|correction|no wait)\b(?!.*\b(also|too|as well|then)\b)"
 )
 _IDENTITY = (*PLACE_ARGUMENTS, ENVIRONMENT, "name", "node", "key", "keys", "pattern", "container")
+_NARROWING = ("environment", "labels", "status", "text", "left", "right", "more", "days")  # of a read
 TARGET_GAPS = ("name", "node", "key")
 
 
@@ -88,6 +89,8 @@ def is_same_target(old: Task, new: Task) -> bool:
     if lacks_target(old) or lacks_target(new):
         is_alike = old.intent.removesuffix("_matching") == new.intent.removesuffix("_matching")
         return is_alike and old.words != new.words and (_only_heads(old, new) or _only_heads(new, old))
+    if new.intent not in WRITES and any(old.args.get(name) != new.args.get(name) for name in _NARROWING):
+        return False
     # Another field or member of one key is another step. What is added to a set is given as its value.
     of_a_key = ("field", "members", *(["value"] if old.args.get("type") == "set" else []))
     names = (*_IDENTITY, "kind", "owner", "setting", "probe", *of_a_key)

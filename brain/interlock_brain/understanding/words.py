@@ -79,6 +79,7 @@ _A_TIME = (  # but not inside a value in quotes
     r" (?=(?:(?:at|in|for|from) (?:\d|an? |the next |two |three |half |midnight|noon)"
     r"|until |tonight|tomorrow)[^\"']*$)"
 )
+_A_PLEASE = r" (please|pls|plz), (?!.*[\"'}]$)"  # but not within a quoted value
 _COMMAND_END = re.compile(
     rf"[,;?!] |\. |[?!.]$| [-#] | (?:and|then|for me|please|pls|so|because|thanks)\b|{_A_TIME}"
 )
@@ -161,7 +162,7 @@ def shape(text: str) -> Hint:
 
 def cut(line: Line) -> list[Word]:
     if line.voice == "command":  # its comment is prose, which may hold it back
-        sign = re.search(rf" (#|<-+) |{_A_TIME}|$", line.text)
+        sign = re.search(rf" (#|<-+) |{_A_TIME}|{_A_PLEASE}|$", line.text)
         assert sign  # the line's end, at least
         comment = _pieces(line, sign.end(), len(line.text), literal=False)
         return [Word(line.text[: sign.start()], line, 0, Hint.COMMAND), *comment]

@@ -10,6 +10,8 @@ from interlock_brain.packs.kubernetes import (
     configuration,
     descriptions,
     promotion,
+    inquiries,
+    inquiry_answers,
     questions,
     repairs,
     writes,
@@ -48,6 +50,7 @@ PACK = Pack(
     tasks=_tasks,
     command=commands.parse,
     alert=alerts.frames,
+    aliases=inquiries.ALIASES,
     other_questions=questions.OTHER_QUESTIONS,
     answers={
         Listing: descriptions.listing,
@@ -58,5 +61,6 @@ PACK = Pack(
         ClusterInfo: activity.info,
         Rollout: activity.rollout,
         RecentActivity: activity.activity,
+        **inquiry_answers.ANSWERS,
     },
 )

@@ -1,5 +1,7 @@
 """An alert only ever gets a diagnosis, whatever its text says. Its labels say of what."""
 
+import re
+
 from interlock_brain.reading import DIAGNOSE, SURVEY
 from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.names import Names
@@ -22,6 +24,8 @@ def frames(post: Post, names: Names) -> list[Frame]:
 
 
 def _frame(block: str, subject: str, names: Names) -> Frame | None:
+    if certificate := _certificate(block, subject):
+        return certificate
     rows = [*sorted(block.splitlines()[:60], key=_how_telling), subject]
     words = [word for row in rows for word in names.mark(cut(Line(row.rpartition(" = ")[2][:500])))]
     live = {found.name: found for found in names.inventory.objects}
@@ -49,6 +53,19 @@ def _frame(block: str, subject: str, names: Names) -> Frame | None:
     marks = [Mark(Role.TARGET, targets[:1])]
     near = [word.text for word in words if word.hint is Hint.PLACE]
     return Frame(DIAGNOSE, [*phrase(subject)], _CONFIDENCE, marks, near=[*filter(None, [namespace]), *near])
+
+
+def _certificate(block: str, subject: str) -> Frame | None:
+    """cert-manager's metrics have the Certificate in the label `name`."""
+    labels = dict(re.findall(r"(?m)^[- ]*(\w+) = `?([\w.-]+)", block))
+    namespace = labels.get("exported_namespace") or labels.get("namespace")
+    if not (labels.get("alertname", "").startswith("Cert") and "name" in labels and namespace):
+        return None
+    marks, given = (
+        [Mark(Role.TARGET, phrase(labels["name"]))],
+        {"kind": "Certificate", "namespace": namespace},
+    )
+    return Frame(DIAGNOSE, [*phrase(subject)], _CONFIDENCE, marks, dict(given), parsed=True)
 
 
 def _how_telling(label: str) -> int:

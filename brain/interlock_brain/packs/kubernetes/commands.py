@@ -12,6 +12,7 @@ from interlock_brain.understanding import amounts
 from interlock_brain.understanding.commands import command, not_understood
 from interlock_brain.understanding.frames import QUESTION, Frame, Mark, Role
 from interlock_brain.understanding.words import phrase, table, wordset
+from interlock_brain.understanding.names import HINTS
 from interlock_contracts.actions.base import Write
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
 from interlock_contracts.actions.kubernetes import (
@@ -55,7 +56,8 @@ _BY_NAME = re.compile(r"(app|k8s-app|name|app\.kubernetes\.io/(name|instance))==
 _WORKLOADS = table(
     "deploy deployment deployments deployment.apps deployments.apps = Deployment;"
     "sts statefulset statefulsets statefulset.apps = StatefulSet;"
-    "ds daemonset daemonsets daemonset.apps = DaemonSet"
+    "ds daemonset daemonsets daemonset.apps = DaemonSet;"
+    "ro rollout rollouts rollout.argoproj.io rollouts.argoproj.io = Rollout"
 )
 _KINDS = _WORKLOADS | table(
     "pod pods po = Pod; node nodes no = Node; cronjob cronjobs cj cronjob.batch = CronJob;"
@@ -63,6 +65,8 @@ _KINDS = _WORKLOADS | table(
     "hpa horizontalpodautoscaler = HorizontalPodAutoscaler; job jobs job.batch = Job; svc service = Service;"
     "pvc persistentvolumeclaim = PersistentVolumeClaim; quota resourcequota = ResourceQuota"
 )
+_FOUND_BY_NAME = [word for word, kind in _KINDS.items() if kind in HINTS]
+_LABELS = re.compile(r"[\w./!=,-]+", re.ASCII)
 # By verb: the write, the kinds that it may name, and its own flags.
 _WRITES: dict[str, tuple[Write[Any], set[str], str]] = {
     "rollout restart": (RESTART, {*_WORKLOADS.values()}, ""),
@@ -102,6 +106,7 @@ def parse(words: list[str]) -> Frame | None:
         (at for at, word in enumerate(words) if word in ("|", "||", ">", ">>", "&", "(")), len(words)
     )
     plain, flags = _split(words[1:piped])
+    plain = _without_argo_plugin(plain)
     line = " ".join(plain).lower() + " "
     verb = next((verb for verb in (*_WRITES, *_READS) if line.startswith(f"{verb} ")), "")
     rest = plain[len(verb.split()) :]
@@ -174,6 +179,16 @@ def _repair(verb: str, rest: list[str], flags: dict[str, str]) -> Frame | None:
         )
         return not_understood() if is_a_repair else None
     return command(found[0], names, _place(flags) | {"kind": kind} | found[1], place=flags.get("context", ""))
+
+
+def _without_argo_plugin(plain: list[str]) -> list[str]:
+    """`kubectl argo rollouts`, in kubectl's own words."""
+    match [word.lower() for word in plain]:
+        case ["argo", "rollouts", "restart" | "status" as verb, name]:
+            return ["rollout", verb, f"rollout/{name}"]
+        case ["argo", "rollouts", "get" | "list", *rest]:
+            return ["get", *rest]
+    return plain
 
 
 def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -289,7 +304,11 @@ def _read(verb: str, rest: list[str], flags: dict[str, str], piped: list[str]) -
     given, label = _place(flags), _READS[verb]
     kind = rest[0].partition("/")[0] if rest and verb in ("get", "describe") else ""
     names = _objects(rest[1:] if kind and "/" not in rest[0] else rest)[1]
-    if selector := flags.get("selector"):
+    if re.fullmatch(r"[A-Za-z][\w.-]*", kind) and kind.lower() not in (*_FOUND_BY_NAME, "all"):
+        given["kind"] = kind
+    if (selector := flags.get("selector")) and label == LIST.name and _LABELS.fullmatch(selector):
+        given["labels"], selector = selector, None
+    elif selector:
         names = [selector.rpartition("=")[2]]
     is_filtered = "field-selector" in flags or (selector and not _BY_NAME.fullmatch(selector))
     if is_filtered or kind in ("secret", "secrets"):

@@ -1,13 +1,17 @@
 """Answers about Kubernetes objects: a list of them, or one described."""
 
 from collections.abc import Callable, Iterable
+from typing import get_args
 
+from interlock_brain.halts import Escalation
+from interlock_brain.packs.kubernetes.filters import STATUSES
 from interlock_brain.reading import Task
 from interlock_brain.wording import bullets, cut, paragraphs, plain, table
-from interlock_contracts.actions.kubernetes import Container, Description, Listing, Pod, Row
+from interlock_contracts.actions.kubernetes import Container, Description, Kind, Listing, Pod, Row
 from interlock_contracts.markdown import code, counted, joined, listed
 
 _SAID_ELSEWHERE = ("ready", "images", "up-to-date", "available")
+_FACTS_OF_THEIR_OWN = ("HorizontalPodAutoscaler", "PodDisruptionBudget")
 _SYNONYMS = {"version": "image", "memory": "memory_limit"}
 
 
@@ -26,14 +30,34 @@ def rows_table(rows: list[Row], *, namespaces: bool = False) -> str:
     )
 
 
+def scope_of(task: Task) -> str:
+    """What a read was narrowed to, as words that follow a noun."""
+    place = next((name for name in ("namespace", "environment") if task.args.get(name)), None)
+    words = {
+        "labels": "with",
+        "owner": "of",
+        "node": "on",
+        place: "in",
+        "cluster": "of cluster" if place else "in cluster",
+    }
+    return "".join(
+        f" {word} {code(task.args[name])}" for name, word in words.items() if name and task.args.get(name)
+    )
+
+
+def _with_status(status: str) -> str:
+    words = listed(status.removeprefix("!").split(","), "or")
+    return f" whose status is {'not ' * status.startswith('!')}{words}"
+
+
 def listing(task: Task, found: Listing) -> str:
     noun = found.kind.lower() if found.kind in ("Pod", "Node", "Namespace") else found.kind
-    scope = "".join(
-        f" {word} {code(task.args[argument])}"
-        for argument, word in (("owner", "of"), ("node", "on"), ("namespace", "in"))
-        if task.args.get(argument)
-    )
-    scope = scope or f" in cluster {code(found.cluster)}"
+    scope, status = scope_of(task) or f" in cluster {code(found.cluster)}", str(task.args.get("status") or "")
+    if status and not found.total and found.kind not in get_args(Kind) and status not in STATUSES.values():
+        raise Escalation(
+            "unanswered", f"No {noun}{scope} shows {code(status)}, which may not be a status at all."
+        )
+    scope += _with_status(status) if status else ""
     unhealthy = [row for row in found.rows if not row.healthy]
     which = joined([f"{code(row.name)} ({code(row.status)})" for row in unhealthy[:5]])
     which = f"{': ' if found.unhealthy <= 5 else ', among them '}{which}" if which else ""
@@ -45,8 +69,15 @@ def listing(task: Task, found: Listing) -> str:
         if not found.unhealthy:
             lead = f"No {noun}{scope} is unhealthy."
     elif not found.total:
-        lead = f"There is no {noun}{scope}."
+        lead = (
+            f"There are {counted(0, noun)}{scope}." if "count" in task.asks else f"There is no {noun}{scope}."
+        )
+    elif status:
+        names = f": {listed(row.name for row in found.rows)}" if found.total <= 5 else ""
+        lead = f"There {'is' if found.total == 1 else 'are'} {counted(found.total, noun)}{scope}{names}."
     else:
+        each = sorted(found.statuses.items(), key=lambda item: -item[1]) if "statuses" in task.asks else []
+        scope += f": {joined([f'{count} {code(word)}' for word, count in each])}" if each else ""
         health = f"{found.unhealthy} {verb} not healthy{which}" if found.unhealthy else "None is unhealthy"
         lead = f"There {'is' if found.total == 1 else 'are'} {counted(found.total, noun)}{scope}. {health}."
     if found.unseen:
@@ -92,8 +123,18 @@ def _autoscaler(seen: Description) -> str:
     return "; ".join(
         f"{code(row.name)}, an HPA from {code(row.columns.get('MINPODS'))} "
         f"to {code(row.columns.get('MAXPODS'))} replicas"
-        for row in seen.related
+        for row in (seen.row, *seen.related)
         if row.kind == "HorizontalPodAutoscaler"
+    )
+
+
+def _budget(seen: Description) -> str:
+    return "; ".join(
+        f"{code(row.name)} with minAvailable {code(row.columns.get('MIN AVAILABLE'))} and maxUnavailable "
+        f"{code(row.columns.get('MAX UNAVAILABLE'))}, "
+        f"which allows {code(row.columns.get('ALLOWED DISRUPTIONS'))} disruptions now"
+        for row in (seen.row, *seen.related)
+        if row.kind == "PodDisruptionBudget"
     )
 
 
@@ -118,6 +159,7 @@ def _facts(seen: Description) -> dict[str, tuple[str, str]]:
         "env": ("environment variables", _each(containers, lambda c: ", ".join(map(code, c.env)))),
         "managed_by": ("manager", code(seen.managed_by) if seen.managed_by else ""),
         "autoscaler": ("autoscaler", _autoscaler(seen)),
+        "budget": ("disruption budget", _budget(seen)),
         "last_run": ("last run", _last_run(seen)),
         "node": ("pods on", listed(p.node for p in seen.pods if p.node and p.node != seen.row.name)),
         "restarts": ("restart count", code(sum(map(restarts, seen.pods))) if seen.pods else ""),
@@ -126,7 +168,7 @@ def _facts(seen: Description) -> dict[str, tuple[str, str]]:
     }
     for heading, value in (seen.row.columns | seen.details).items():
         if value and not facts.get(ask := heading.lower(), ("", ""))[1] and ask not in _SAID_ELSEWHERE:
-            facts[ask] = (plain(ask), code(value))
+            facts[ask] = (code(heading) if "." in heading else plain(ask), code(value))
     return facts
 
 
@@ -146,7 +188,7 @@ def description(task: Task, seen: Description) -> str:
         for label, value in map(facts.pop, asks)
     ]
     lead = f"{named(seen.row)} has {joined(asked)}." if asked else None
-    others = _related(row for row in seen.related if row.kind != "HorizontalPodAutoscaler")
+    others = _related(row for row in seen.related if row.kind not in _FACTS_OF_THEIR_OWN)
     troubles = [c for c in seen.conditions if c.message and not seen.row.healthy]
     return paragraphs(
         lead,

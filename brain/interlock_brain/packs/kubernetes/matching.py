@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Found)
 _SORTS = wordset("""
     service svc deployment deploy app application pod workload statefulset sts daemonset ds container replica
     instance job cronjob cron cj task node host machine box microservice component hpa autoscaler release
-    image process thing fleet schedule apps batch volume disk pvc pv claim
+    image process thing fleet schedule apps batch volume disk pvc pv claim rollout
 """)
 _KINDS_OF_APP = wordset("api worker server backend frontend ui consumer processor pool")
 _FILLERS = wordset("""
@@ -60,7 +60,12 @@ def _fit(text: str, found: Found) -> tuple[Fit, int] | None:
     """The fit, and how many of the words it does not account for."""
     name = squashed(found.name)
     is_hyphenated = " " not in text  # then each part belongs to the name: `web-worker` is not `web`
-    words = [word for word in parts(text) if is_hyphenated or word not in _FILLERS]
+    words = [
+        part
+        for word in text.split()
+        for part in parts(word)
+        if "-" in word or is_hyphenated or part not in _FILLERS
+    ]
     telling = [word for word in words if is_hyphenated or singular(word) not in _SORTS]
     if name in (squashed(text), "".join(words)) or squashed(found.name.split(".")[0]) == squashed(text):
         return Fit.EXACT, 0

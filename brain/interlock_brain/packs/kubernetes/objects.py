@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from interlock_brain.packs.kubernetes.matching import Fit, best, is_only_a_sort
 from interlock_brain.reading import Gap
+from interlock_brain.understanding.asking import is_about_each
 from interlock_brain.understanding.frames import Frame, Role
 from interlock_brain.understanding.names import HINTS, unglued
 from interlock_brain.understanding.pack import Located, Scene
@@ -148,7 +149,7 @@ class _Search:
             return
         narrowed = self._narrowed(found)
         doubts += self._doubts(text, fit, found, narrowed, places)
-        wants_all = self._frame.has("both", "everywhere")
+        wants_all = self._frame.has("both", "everywhere") or is_about_each(self._frame)
         if wants_all and len(self._frame.marked(Role.TARGET)) == 1 and 1 < len(narrowed) <= _MOST_CHOICES:
             doubts.append(f"I took this to mean each of {listed(map(_full_name, narrowed))}.")
             yield from (self._pinned([each], doubts) for each in narrowed)
@@ -174,6 +175,11 @@ class _Search:
             return Fit.PART, [owner for owner in owners if owner in inside]
         if fit is Fit.EXACT and (asked_for := [each for each in found if each.kind == self._first_kind]):
             return fit, asked_for
+        # A Deployment that only lends its template stands for the Argo Rollout that runs the pods.
+        rollouts = {(o.cluster, o.namespace, o.name): o for o in inside if o.kind == "Rollout"}
+        meant = [rollouts.get((o.cluster, o.namespace, o.template_of or ""), o) for o in found]
+        fit = fit if {o.name for o in meant} == {o.name for o in found} else max(fit, Fit.PART)
+        found = list({id(each): each for each in meant}.values())
         # A Service or an HPA usually bears its workload's name.
         return fit, [each for each in found if each.kind in HINTS] or found
 

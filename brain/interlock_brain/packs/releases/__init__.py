@@ -11,10 +11,11 @@ from interlock_brain.reading import Ask, Relative, Task
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.asking import asks_of
 from interlock_brain.understanding.frames import Frame, Role
-from interlock_brain.understanding.pack import Action, Pack, Scene, task_of
+from interlock_brain.understanding.pack import Action, Located, Pack, Scene, task_of
 from interlock_brain.understanding.slots import Slot, Slots
 from interlock_brain.understanding.words import Hint, wordset
 from interlock_contracts.actions.configuration import UNDO_ROLLOUT
+from interlock_contracts.actions.kubernetes import DESCRIBE
 from interlock_contracts.actions.releases import (
     CURRENT_RELEASE,
     RELEASE_DIFF,
@@ -48,7 +49,19 @@ def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
         task_of(intent, frame, replace(each, args=each.args | args), asks=asks_of(frame, _ASKS))
         for each in found
     ]
-    return [task.model_copy(update={"relative": relative}) for task in made]
+    made = [task.model_copy(update={"relative": relative}) for task in made]
+    # The release store does not follow an Argo Rollout, but its image tells its version.
+    return [
+        task_of(
+            DESCRIBE.name,
+            frame,
+            Located({k: v for k, v in each.args.items() if k != "container"}),
+            asks=["image"],
+        )
+        if intent == CURRENT_RELEASE.name and not task.asks and each.found and each.found.kind == "Rollout"
+        else task
+        for task, each in zip(made, found, strict=True)
+    ]
 
 
 def _going_back(action: Action, frame: Frame, located: Object) -> Task:
