@@ -249,16 +249,16 @@ def _switched_off(case: Case, seen: Description) -> Findings:
 
 def _own_report(case: Case, seen: Description) -> Findings:
     """What the controller of an Argo Rollout or of another custom kind says is wrong."""
-    row, progress = seen.row, seen.details.get("progress", "")
-    if row.kind == "Rollout" and row.status in ("Degraded", "Paused"):
+    row, phase, reason = seen.row, seen.details.get("phase"), seen.details.get("reason")
+    if row.kind == "Rollout" and phase in ("Degraded", "Paused"):
         step = f" at step {code(row.columns['STEP'])}" if "STEP" in row.columns else ""
-        verb = "promote" if row.status == "Paused" else "retry rollout"
+        verb = "promote" if phase == "Paused" else "retry rollout"
         command = code(f"kubectl argo rollouts {verb} {row.name} -n {row.namespace}")
         # A canary pauses by design, so that is no cause of errors.
         yield Finding(
             case.subject,
-            f"Argo Rollouts has stopped its update{step}: {code(progress)}",
-            cause=row.status == "Degraded",
+            f"Its update is {code(phase)}{step}{f': {code(reason)}' if reason else ''}.",
+            cause=phase == "Degraded",
             fix=f"If the new version is good, have its owners go on: {command}",
         )
     faults = [c for c in seen.conditions if c.status == "False" and c.message]

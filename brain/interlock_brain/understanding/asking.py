@@ -12,7 +12,7 @@ from interlock_contracts.catalogue import WRITES
 # Words that ask for whatever the read shows.
 _ANYTHING = wordset("""
     detail info information status state overview summary spec description everything list name stat what
-    which where running current live show look picture config configuration setup
+    which where running current live show look picture config configuration setup describe
 """)
 _ERRANDS = wordset("access permission grant dump export rotate install provision exec ssh kubeconfig")
 _DEGREES = wordset("high low far")

@@ -14,6 +14,7 @@ from interlock_contracts.catalogue import WRITES
 from interlock_contracts.markdown import code
 from interlock_contracts.values import MAX_REQUESTS
 
+_INVESTIGATING = ("investigate", "diagnose", "troubleshoot", "rca")
 _THEN = ("then", "afterwards", "finally")
 
 
@@ -67,7 +68,7 @@ def _as_some_read(frame: Frame, labels: Labels) -> Frame:
         return frame
     confidence = min(1, sum(frame.odds.get(label, 0) for label in labels.reads) or frame.confidence)
     names_one = any(word.hint in OBJECTS for word in frame.words)
-    asks_why = frame.words[0].lower in ("why", "y") or frame.label == SURVEY
+    asks_why = frame.words[0].lower in ("why", "y") or frame.label == SURVEY or frame.has(*_INVESTIGATING)
     return replace(frame, confidence=confidence, label=DIAGNOSE if names_one and asks_why else frame.label)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from interlock_brain.packs.kubernetes import scopes
 from interlock_brain.packs.kubernetes.kinds import KINDS
@@ -11,7 +12,7 @@ from interlock_brain.packs.kubernetes.objects import locate
 from interlock_brain.reading import Ask, Relative, Task
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.asking import question_words, said, unanswered
-from interlock_brain.understanding.frames import Frame, Role
+from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.names import HINTS
 from interlock_brain.understanding.pack import Action, Located, Scene, task_of
 from interlock_brain.understanding.places import places_in
@@ -146,6 +147,19 @@ def _sort_of(text: str, sorts: set[str]) -> JsonObject:
     return {"by": min(sorts)} if len(sorts) == 1 else {}
 
 
+def who_runs(frame: Frame, scene: Scene) -> list[Task]:
+    """A question about a release that names no workload is a search: "who is still on 4.2.1?"."""
+    tags = [
+        Mark(Role.VALUE, [word])
+        for before, word in pairwise(frame.words)
+        if word.hint is Hint.VERSION and before.lower in ("on", "running", "runs", "run", "using", "uses")
+    ]
+    is_open = frame.has("who", "which", "what", "anything", "anyone", "anybody")
+    return (
+        _search(replace(frame, marks=[*frame.marked(Role.PLACE), *tags]), scene) if tags and is_open else []
+    )
+
+
 def where_is(frame: Frame, scene: Scene) -> list[Task]:
     """ "Which namespace has it?" A place in such a question is only where it was looked for."""
     workloads = [o for o in scene.inventory.objects if HINTS.get(o.kind) in (Hint.WORKLOAD, Hint.JOB)]
@@ -202,7 +216,7 @@ def _capacity(frame: Frame, scene: Scene) -> list[Task]:
     ]
     if is_of_a_node or not named:
         bare = replace(frame, marks=frame.marked(Role.PLACE))
-        count: JsonObject = {"more": number for number in args.values() if number}
+        count: JsonObject = {"more": number} if (number := args.get("more") or args.get("replicas")) else {}
         return _each(
             CAPACITY.name, bare, scopes.by_cluster(bare, scene), count, frame.text if relative else lacking
         )

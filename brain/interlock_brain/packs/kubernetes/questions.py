@@ -165,6 +165,10 @@ def _lacking(intent: str, frame: Frame) -> str | None:
 
 def _asks(frame: Frame) -> list[Ask]:
     asks = [*inquiries.resources_asked(frame), *asks_of(frame, _OF_AN_OBJECT)]
+    if "rollout" in question_words(frame) and "cd" not in question_words(
+        frame
+    ):  # Argo Rollouts manages nothing
+        asks = [ask for ask in asks if ask != "managed_by"]
     return [ask for ask in asks if ask != "replicas" or not {*asks} & {"restarts", "node"}]
 
 
@@ -199,7 +203,10 @@ def _listing(frame: Frame, scene: Scene, custom: Custom | None = None) -> list[T
     unknown = unanswered(replace(frame, marks=[m for m in frame.marks if m.role is not Role.EXTRA]), known)
     fields: dict[str, Any] = {
         "asks": [ask for ask in asks_of(frame, _OF_A_LIST) if ask == "count" or "status" not in args],
-        "unanswered": labelled.unapplied or narrowed.unapplied or unknown or ranked,
+        "unanswered": labelled.unapplied
+        or narrowed.unapplied
+        or ranked
+        or (None if custom and frame.parsed else unknown),
     }
     if not _targets(frame, custom):
         places = scopes.by_cluster(frame, scene)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from interlock_brain.packs.kubernetes import inquiries
 from interlock_brain.packs.kubernetes.objects import Object, locate, with_container
 from interlock_brain.packs.kubernetes.writes import RELEASE_WORDS, WORKLOAD
 from interlock_brain.packs.releases import answers
@@ -43,6 +44,8 @@ _READS = (CURRENT_RELEASE, SHOW_RELEASE, RELEASE_HISTORY, RELEASE_DIFF)
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     if action.label in (ROLLBACK.name, UNDO_ROLLOUT.name):
         return [_going_back(action, frame, each) for each in locate(frame, WORKLOAD, scene)]
+    if not frame.marked(Role.TARGET) and (search := inquiries.who_runs(frame, scene)):
+        return search
     found = [with_container(each, frame, needed=False) for each in locate(frame, WORKLOAD, scene)]
     intent, args, relative = _read(action.label, frame)
     made = [

@@ -246,14 +246,15 @@ def _details(obj: Object) -> dict[str, list[str]]:
         return [f"{name}={value}" for name, value in values.items()]
 
     spec, pod = obj.get("spec", {}), pod_template(obj).get("spec", {})
-    strategy = spec.get("strategy") or spec.get("updateStrategy") or {}
+    strategy, is_argo = spec.get("strategy") or spec.get("updateStrategy") or {}, obj["kind"] == "Rollout"
     return {
         # An Argo Rollout's strategy has no type, but one key: `canary` or `blueGreen`.
         "strategy": [
             *([strategy["type"]] if "type" in strategy else strategy),
             *pairs(strategy.get("rollingUpdate", {})),
         ],
-        "progress": [health.argo_phase(obj)[1]] if obj["kind"] == "Rollout" else [],
+        "phase": [health.argo_phase(obj)[0]] if is_argo else [],
+        "reason": [*filter(None, [obj.get("status", {}).get("message")])] if is_argo else [],
         "template from": [f"Deployment/{source}"] if (source := template_source(obj)) else [],
         "init containers": [container["name"] for container in pod.get("initContainers", [])],
         "node selector": pairs(pod.get("nodeSelector", {})),
