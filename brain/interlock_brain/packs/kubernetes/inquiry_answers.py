@@ -56,7 +56,9 @@ def _where(item: Placed, among: list[Match] | list[Certificate]) -> str:
 def _verdict(task: Task, holds: bool, asked_as: str) -> str:
     """Only where the question's words show which way round it is: "is there room?", not "is it full?"."""
     is_closed = re.match(r"(?i)\W*(is|are|do|does|can|could|will|would|have|has)\b", task.words)
-    return ("Yes, " if holds else "No, ") if is_closed and re.search(asked_as, task.words, re.I) else ""
+    is_negated = re.search(r"(?i)\b(not?|out of|too|need|lack\w*)\b", task.words)
+    is_clear = is_closed and not is_negated and re.search(asked_as, task.words, re.I)
+    return ("Yes, " if holds else "No, ") if is_clear else ""
 
 
 def _unseen(kinds: list[str]) -> str | None:
