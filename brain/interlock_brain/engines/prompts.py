@@ -21,7 +21,7 @@ MAX_TICKET = 6_000  # characters of a post that the classifier sees
 MAX_RESULT = 8_000  # characters of a read's result that a specialist sees
 _MAX_EARLIER = 600
 _MAX_NAMES = 25
-_EVERYWHERE = ("cluster", "instance")
+_EVERYWHERE = ("cluster", "instance", "namespace", "environment")
 
 INTENTS = (*ACTIONS, DIAGNOSE, SURVEY)
 VERDICTS = (
@@ -192,7 +192,8 @@ tasks: in the order to do them, each {{words, intent, args, relative}}. `words` 
 args: pairs such as {{"argument":"replicas","value":"3"}}, one for each of several `keys`. Where an \
 argument maps names to values, each pair's value is NAME=value, or NAME- to remove one. Leave out \
 whatever the ticket does not say: never guess. Use the live names; if none fits, `name` is the ticket's own \
-word for the target. Any action may name its cluster or instance. If the ticket names an environment, \
+word for the target. Any action may name its cluster or instance, and its namespace if it has one. \
+If the ticket names an environment, \
 such as staging, put that word in `environment`. If a write is for another time or has an end, copy the \
 words of that time into `when`: "tonight at 2", "for two hours".
 A set is one task, whose `name` or `node` is a pattern or the author's words after "all": "web-*", \

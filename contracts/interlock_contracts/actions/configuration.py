@@ -24,7 +24,7 @@ _Assignments = Annotated[
     dict[_Key, _Text | None],
     Field(min_length=1, max_length=50, description="Values by name. null removes one."),
 ]
-_Configured = Literal["Deployment", "StatefulSet", "DaemonSet", "CronJob", "ConfigMap"]
+_Configured = Literal["Deployment", "StatefulSet", "DaemonSet", "Rollout", "CronJob", "ConfigMap"]
 
 
 class SetEnv(OnContainer):

@@ -97,6 +97,6 @@ def test_the_image_of_another_container_is_not_set_as_a_tag():
     assert "not `nginx`" in question(read("kubectl set image deploy/admin app=nginx:1.2")).question
 
 
-@pytest.mark.parametrize("flag", ["-l app!=admin", "-l tier=admin", "--field-selector status.phase=Failed"])
+@pytest.mark.parametrize("flag", ["-l 'tier in (a,b)'", "--field-selector status.phase=Failed"])
 def test_a_filter_that_cannot_be_applied_leaves_the_question_unanswered(flag):
     assert read(f"kubectl get pods {flag}").obstacle == "unanswered"

@@ -83,6 +83,8 @@ def reads(line):
         ),
         ("admin timed out. [[diagnose: what blocks the {t:rollout}]]", ADMIN | {"kind": "Deployment"}),
         ("reports is fine but admin isn't. [[diagnose: why?]]", ADMIN | {"kind": "Deployment"}),
+        ("[[k8s.config: what is {f:minAvailable} for {t:admin}]]", ADMIN | {"kind": "Deployment"}),
+        ("[[k8s.list: kubectl get pods -l app!=admin]]", PODS | {"labels": "app!=admin"}),
         ("[[diagnose: why is {t:bff} down]]", PROD | {"name": "bff", "kind": "Rollout"}),
     ],
 )

@@ -20,7 +20,7 @@ from interlock_brain.reading import Task
 from interlock_brain.understanding.frames import Frame
 from interlock_brain.understanding.pack import Action, Pack, Scene
 from interlock_contracts.actions.activity import RecentActivity
-from interlock_contracts.actions.configuration import Config
+from interlock_contracts.actions.configuration import CONFIG, Config
 from interlock_contracts.actions.kubernetes import (
     DELETE_POD,
     SET_IMAGE,
@@ -35,6 +35,8 @@ from interlock_contracts.catalogue import WRITES
 
 
 def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
+    if action.label == CONFIG.name and questions.is_about_the_spec(frame):
+        action = questions.DESCRIBING
     if action in configuration.ACTIONS:
         return configuration.tasks(action, frame, scene)
     if action.label == DELETE_POD.name and repairs.is_about_failed_pods(frame):

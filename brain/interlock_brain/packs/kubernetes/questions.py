@@ -38,7 +38,7 @@ _OF_AN_OBJECT: dict[Ask, str] = {
     "restarts": "restart restarted crashed",
     "node": "node where host",
     "autoscaler": "hpa autoscaler autoscaled autoscaling autoscale min max minimum maximum bound range "
-    "ceiling floor",
+    "ceiling floor minreplicas maxreplicas",
     "budget": "pdb budget disruption minavailable maxunavailable",
     "managed_by": "managed manage manager argo argocd flux gitops",
     "schedule": "schedule scheduled often next",
@@ -72,10 +72,13 @@ _OF_A_CLUSTER = {*KINDS, *UNHEALTHY} | wordset("""
 """)
 _OF_PROGRESS = wordset("stuck paused progress progressing rollout canary finish finishing waiting blocking")
 _FOUND_BY_NAME = {*HINTS, "Job", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim", "Ingress"}
+_SPEC_FIELDS = wordset("minavailable maxunavailable minreplicas maxreplicas registry image")
 _CLUSTER_WIDE = ("Node", "Namespace", "PersistentVolume")
 
+DESCRIBING = Action(DESCRIBE.name, on=OBJECTS)
 ACTIONS = [
-    *(Action(label, on=OBJECTS) for label in (DESCRIBE.name, LOGS.name, ROLLOUT_STATUS.name, DIAGNOSE)),
+    DESCRIBING,
+    *(Action(label, on=OBJECTS) for label in (LOGS.name, ROLLOUT_STATUS.name, DIAGNOSE)),
     *(Action(read.name, on=OBJECTS, may_lack_target=True) for read in (LIST, EVENTS, RECENT)),
     *(Action(label) for label in (CLUSTER_INFO.name, SURVEY)),
     *inquiries.ACTIONS,
@@ -124,6 +127,12 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     if intent == SURVEY or (intent in (EVENTS.name, RECENT.name) and not named):
         return [task_of(intent, frame, scope) for scope in scopes.by_namespace(frame, scene)]
     return _about_objects(intent, frame, scene)
+
+
+def is_about_the_spec(frame: Frame) -> bool:
+    """True for a field of Kubernetes' own, which sounds like a variable: `minAvailable`, the registry."""
+    fields = [mark.text for mark in frame.marked(Role.FIELD)]
+    return bool(fields) and all(text.lower() in _SPEC_FIELDS and not text.isupper() for text in fields)
 
 
 def _with_kind_given(frame: Frame) -> Frame:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from interlock_contracts.actions.configuration import ConfigUser, Setting
+from interlock_executor.targets.kubernetes import argo
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.errors import Forbidden
-from interlock_executor.targets.kubernetes.kinds import WORKLOADS, Object, pod_template
+from interlock_executor.targets.kubernetes.kinds import WITH_ROLLOUTS, Object, pod_template, template_source
 from interlock_executor.targets.kubernetes.variables import Data, config_maps_of, settings_of
 
-USER_KINDS = (*WORKLOADS, "CronJob")
+USER_KINDS = (*WITH_ROLLOUTS, "CronJob")
 _RELOADER = "reloader.stakater.com"
 
 
@@ -72,10 +73,14 @@ async def usage_of(cluster: Cluster, config_map: Object) -> Usage:
     for kind in USER_KINDS:
         try:
             async for each in cluster.each(kind, metadata["namespace"]):
-                if metadata["name"] in config_maps_of(pod_template(each)["spec"]):
-                    usage.workloads.append(each)
+                workload = await argo.completed(cluster, each)
+                if metadata["name"] in config_maps_of(pod_template(workload)["spec"]):
+                    usage.workloads.append(workload)
         except Forbidden:
             usage.unseen.append(kind)
+    # A Deployment behind a `workloadRef` runs no pods: its Rollout is the user.
+    lent = {("Deployment", template_source(each)) for each in usage.workloads}
+    usage.workloads[:] = [w for w in usage.workloads if (w["kind"], w["metadata"]["name"]) not in lent]
     return usage
 
 

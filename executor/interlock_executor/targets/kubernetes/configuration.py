@@ -4,6 +4,7 @@ from typing import Any
 
 from interlock_contracts.actions.configuration import CONFIG, Config, Setting, ShowConfig
 from interlock_executor.domain.reader import Reader, nothing_to_withhold
+from interlock_executor.targets.kubernetes import argo
 from interlock_executor.targets.kubernetes.client import Cluster
 from interlock_executor.targets.kubernetes.clusters import Clusters
 from interlock_executor.targets.kubernetes.config_maps import USER_KINDS, data_for, usage_of
@@ -26,7 +27,7 @@ async def show_config(clusters: Clusters, args: ShowConfig) -> Config:
     if entry.kind == "ConfigMap":
         settings, fields = await _of_config_map(cluster, obj)
     else:
-        settings, fields = await _of_workload(cluster, obj, args.container)
+        settings, fields = await _of_workload(cluster, await argo.completed(cluster, obj), args.container)
     if args.setting:
         names = {each.key for each in settings}
         fit, matching = best_matches(args.setting, names)

@@ -105,7 +105,7 @@ class Connection:
     async def _refusal(
         self, credentials: Credentials, call: Call | None, response: aiohttp.ClientResponse, *, changes: bool
     ) -> TargetError | None:
-        if response.status < 300:
+        if response.status < 300 or response.status == 304:  # 304 answers an If-None-Match
             return None
         if response.status == 401:
             self._renew_at = min(self._renew_at, time.monotonic() + 1)

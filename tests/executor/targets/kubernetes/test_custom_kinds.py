@@ -131,5 +131,6 @@ class TestWithTheAddOns:
         assert (await reading("k8s.describe", kind="Deployment", **bff)).row.status == "RolloutTemplate"
         found = {o.kind: o for o in (await reading("inventory.find", text="bff")).objects}
         assert (found["Deployment"].template_of, found["Rollout"].containers) == ("bff", ["bff"])
+        assert (await reading("k8s.config", **bff)).kind == "Rollout"
         matches = (await reading("k8s.search", text="bff:1.0.0", namespace=namespace)).matches
         assert [(each.kind, each.only_in_pods) for each in matches] == [("Rollout", False)]
