@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from interlock_brain.understanding import sets
 from interlock_brain.reading import DIAGNOSE
+from interlock_brain.understanding import sets
 from interlock_brain.understanding.asking import said_to_be_well
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.names import describes

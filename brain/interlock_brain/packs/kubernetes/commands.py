@@ -11,8 +11,8 @@ from interlock_brain.packs.kubernetes import config_commands, repair_commands
 from interlock_brain.understanding import amounts
 from interlock_brain.understanding.commands import command, not_understood
 from interlock_brain.understanding.frames import QUESTION, Frame, Mark, Role
-from interlock_brain.understanding.words import phrase, table, wordset
 from interlock_brain.understanding.names import HINTS
+from interlock_brain.understanding.words import phrase, table, wordset
 from interlock_contracts.actions.base import Write
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, UNDO_ROLLOUT
 from interlock_contracts.actions.kubernetes import (
