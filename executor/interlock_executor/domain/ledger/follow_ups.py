@@ -97,13 +97,16 @@ def _too_late(ticket: Ticket, action: Action) -> str:
     what = wording.summary(action)
     if action.status in (Status.RUNNING, Status.IN_DOUBT):
         return f"This has already started, and cannot be stopped: {what}"
-    if ticket.can_undo(action):
+    revert = reverts.revert_of(ticket, action)
+    if revert and not action.undo:
+        way_back = "A later write extended it."
+    elif ticket.can_undo(action):
         way_back = (
             f'To take it back, answer "undo that", or ask an approver for `interlock undo {action.id}`.'
         )
     else:
         way_back = "Its undo was already asked for." if action.undo else "It has no undo."
-    if (revert := reverts.revert_of(ticket, action)) and revert.status in WAITING:
+    if revert and revert.status in WAITING:
         way_back = f"It is still taken back at its end. {way_back.replace('back,', 'back now,')}"
     return f"This had already run: {what}\n{way_back}"
 

@@ -24,6 +24,7 @@ def follow(ticket: Ticket) -> None:
         origin = write
         if succeeded and (earlier := extended(ticket, write)):
             origin, write.undo, earlier.undo = earlier, earlier.undo, None
+            earlier.revert_at = write.revert_at
             _drop(ticket, revert_of(ticket, earlier), "A later request replaced this end.")
         if write.revert_at and write.undo and not revert_of(ticket, write):
             _schedule(ticket, write, origin)
