@@ -44,7 +44,9 @@ _BACK = (
     r"(?:(?:it|them|that) )?back(?: down| up)?"
     r"|(?:revert|undo|restore)(?: (?:it|them|that))?)(?: again| automatically)?"
 )
-_WAY_BACK = re.compile(rf"(?:(?P<start>.*?) )??(?:and )?(?:then )?{_BACK}(?: to (?P<value>\S+))? (?P<end>.+)")
+_WAY_BACK = re.compile(
+    rf"(?:(?P<start>.*?) )??(?:and )?(?:then )?{_BACK}(?: to (?P<value>\S+))?(?: (?P<end>.+))?"
+)
 _AROUND = wordset("and then but only just please pls")
 _SOON = wordset("now immediately asap")
 
@@ -65,6 +67,8 @@ class Clock:
         text = spoken(text)
         if back := _WAY_BACK.fullmatch(text):
             start = span_of(back["start"], self.now, self.home) if back["start"] else Span()
+            if not back["end"]:  # "for an hour, and then back"
+                return start if start and (start.end or start.lasts) else None
             end = span_of(back["end"], self.now, self.home)
             return merged([start, as_an_end(end, back["end"], self.now)]) if start and end else None
         text = re.sub(r"^wait (?:for )?(?=\S+ \S+$)(?!until)", "in ", text.removesuffix(" not now"))
@@ -133,7 +137,7 @@ def with_times_read(tagging: Tagging, scene: Scene, clock: Clock) -> tuple[Taggi
         return Tagging({Kind.TIMED: 1}, frames, tagging.marks), scene
 
     gone |= {word for frame in later for word in frame.words}
-    others = [frame for frame in tagging.frames if frame not in writes and frame not in later]
+    others = [frame for frame in tagging.frames if frame not in writes and not gone >= {*frame.words}]
     frames = sorted([*timed, *others], key=lambda frame: frame.words[0].at)
     loose = [mark for mark in tagging.marks if not gone & {*mark.words}]
     words = [word for word in scene.passage.words if word not in gone or any(word in f.words for f in others)]
@@ -282,9 +286,10 @@ def _assigned(writes: list[Frame], times: list[_Time], clock: Clock) -> list[Fra
         own[min(body, key=lambda frame: _distance(time, frame))].append(time)
     backs: dict[Frame, Frame] = {}
     for frame, following in pairwise(body):
-        if frame in own and _takes_back(following, frame) and len(own[following]) == 1:
-            [end] = own.pop(following)
-            own[frame].append(replace(end, span=as_an_end(end.span, typed(end.words).lower(), clock.now)))
+        has_an_end = any(time.span.end or time.span.lasts for time in own.get(frame, []))
+        if frame in own and _takes_back(following, frame) and len(own[following]) + has_an_end == 1:
+            for end in own.pop(following):
+                own[frame].append(replace(end, span=as_an_end(end.span, typed(end.words).lower(), clock.now)))
             backs[frame] = following
     stated = [found for found in own.values() if any(time.span != Span(now=True) for time in found)]
     timed: dict[Frame, When] = {}

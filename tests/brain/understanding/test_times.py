@@ -58,6 +58,7 @@ def meaning(words, now=WEDNESDAY):
         ("at 18:00 for 30 minutes", "Wed 09 18:00 - Wed 09 18:30"),
         ("now, and back to 3 at 18:00", "now - Wed 09 18:00"),
         ("at 6pm and revert it after 2 hours", "Wed 09 18:00 - Wed 09 20:00"),
+        ("for an hour, then put it back", "now - Wed 09 15:00"),
         ("not until 6pm", "Wed 09 18:00"),
         ("at 2030-01-12T06:00:00Z", "Sat 12 07:00"),
         ("at 2030-01-12T06:00-05:00", "Sat 12 12:00"),
@@ -190,6 +191,10 @@ async def test_a_time_that_is_not_understood_stops_a_sure_request_and_talk_is_ne
         (f"{SCALE} [[later: now, and back to 3 at 18:00]]", ("k8s.scale", {"replicas": 3})),
         (
             f"{SCALE} now, and [[k8s.scale: back to {{v:3}}]] [[later: at 18:00]]",
+            ("k8s.scale", {"replicas": 3}),
+        ),
+        (
+            f"{SCALE} [[later: until 18:00]], then [[k8s.scale: back to {{v:3}}]]",
             ("k8s.scale", {"replicas": 3}),
         ),
         (f"{SUSPEND} and [[k8s.resume_job: resume it]] [[later: at 18:00]]", ("k8s.resume_job", {})),
