@@ -10,13 +10,14 @@ from interlock_brain.engines.prompts import INTENTS, VERDICTS, Classification, P
 from interlock_brain.reading import DIAGNOSE, SURVEY, Gap, Obstacle, Reading, Task
 from interlock_brain.tools import ACTIONS
 from interlock_brain.understanding.binding import bound
+from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.frames import Frame, Mark, Role
 from interlock_brain.understanding.names import Names
 from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.places import ENVIRONMENT, PLACE_ARGUMENTS, Place, places_in
 from interlock_brain.understanding.prose import own_words
 from interlock_brain.understanding.reader import Reader
-from interlock_brain.understanding.timing import Clock, checked
+from interlock_brain.understanding.timing import checked
 from interlock_brain.understanding.words import parts, phrase
 from interlock_contracts.actions.base import TARGET_ARGUMENTS, Arguments
 from interlock_contracts.actions.kubernetes import Describe, Events

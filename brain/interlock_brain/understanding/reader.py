@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from interlock_brain.reading import REMEMBERED_POSTS, Memory, Reading, Task
 from interlock_brain.understanding import overtaking, sequence, sets
+from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.dialog import Dialog
 from interlock_brain.understanding.frames import FOLLOW_UPS, QUESTION, Kind, Tagging
 from interlock_brain.understanding.interpreter import Interpreter
@@ -15,7 +16,7 @@ from interlock_brain.understanding.passage import Passage, passage_of
 from interlock_brain.understanding.pastes import with_pastes_read
 from interlock_brain.understanding.prose import lines
 from interlock_brain.understanding.retiming import retimed, with_lost_time_doubted
-from interlock_brain.understanding.timing import Clock, with_times_read
+from interlock_brain.understanding.timing import with_times_read
 from interlock_brain.understanding.words import Hint, wordset
 from interlock_contracts.actions.inventory import Inventory
 from interlock_contracts.catalogue import WRITES

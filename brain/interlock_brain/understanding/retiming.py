@@ -7,9 +7,9 @@ from uuid import UUID
 
 from interlock_brain.reading import TIME, Memory, Reading, Task, When, agent_for
 from interlock_brain.understanding import windows, zones
+from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.moments import Point, Span, seconds_of, spoken
 from interlock_brain.understanding.passage import Passage
-from interlock_brain.understanding.timing import Clock
 from interlock_brain.understanding.words import typed, wordset
 from interlock_contracts.actions.base import TARGET_ARGUMENTS
 from interlock_contracts.catalogue import WRITES

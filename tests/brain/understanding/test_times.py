@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from interlock_brain.engines.keyless import EmbeddedEngine
-from interlock_brain.understanding.timing import Clock
+from interlock_brain.understanding.clock import Clock
 from interlock_contracts.messages import ActionRequest, TicketAction
 from tests.brain.turns import run, turn
 from tests.brain.understanding.marked import COMPANY, post_of, reader_of

@@ -15,11 +15,11 @@ from interlock_brain.packs.runbooks.threads import Thread
 from interlock_brain.packs.runbooks.times import timed, times_of, with_time_read
 from interlock_brain.packs.runbooks.verbs import root
 from interlock_brain.reading import Memory, Reading, Task, agent_for
+from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.frames import HOLDS, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.pack import Scene
 from interlock_brain.understanding.spelling import Spelling
-from interlock_brain.understanding.timing import Clock
 from interlock_brain.understanding.words import TARGETS, Hint, parts, typed
 from interlock_contracts.actions.runbooks import LIST_RUNBOOKS
 from interlock_contracts.catalogue import WRITES

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from interlock_brain.packs.runbooks.speech import TIME_WORDS, Clause, Mood, spoken
 from interlock_brain.reading import Task, When
-from interlock_brain.understanding.timing import Clock
+from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.words import typed, wordset
 
 _LONGEST = 8  # words of a time
