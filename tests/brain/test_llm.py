@@ -13,6 +13,7 @@ from interlock_contracts.actions.kubernetes import Log
 from interlock_contracts.messages import AgentSettings
 from tests.brain.scripted_model import HANG, Raw, ScriptedModel, calls, dutiful, proposal, reads_as, says
 from tests.brain.turns import CART, follow_up, planned, run, turn
+from tests.brain.understanding import listed
 
 KEY = "sk-never-shown"
 RESTART = reads_as(proposal("k8s.restart", **CART))
@@ -266,3 +267,38 @@ async def test_a_model_sets_a_variable_by_pairs_and_its_tool_takes_them_as_a_lis
     ticket = turn("kubectl -n shop set env deploy/cart POOL=20 OPTS=-Da=b")
     decision = await run(engine(), ticket, {"k8s.config": live})
     assert planned(decision) == [("k8s.set_env", CART | {"variables": {"POOL": "20", "OPTS": "-Da=b"}})]
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "expected"),
+    [
+        (
+            "cordon all nodes except node-2",
+            proposal("k8s.cordon", node="all nodes except node-2"),
+            ["node-1", "node-10"],
+        ),
+        (
+            "set the pod quota in prod to 80",
+            proposal("k8s.set_quota", namespace="prod", hard={"pods": "80"}),
+            [("prod/objects", {"hard": {"pods": "80"}})],
+        ),
+        (
+            "make web select app=search",
+            proposal("k8s.set_selector", name="web", selector={"app": "search"}),
+            [("prod/web", {"selector": {"app": "search"}})],
+        ),
+        (
+            "set the readiness path of search to /up",
+            proposal("k8s.set_probe", name="search", probe="readiness", path="/up"),
+            [("prod/search", {"probe": "readiness", "path": "/up"})],
+        ),
+        ("clear the evicted pods in staging", proposal("k8s.clean_pods", namespace="staging"), ["staging"]),
+    ],
+)
+async def test_a_model_can_ask_for_a_set_or_a_repair(model, engine, text, asked, expected):
+    model.script(reads_as(asked))
+
+    decision = await run(engine(), turn(text), listed.reads(listed.OBJECTS))
+
+    assert listed.writes(decision) == expected
+    assert len(model.requests) <= 2  # however many members there are
