@@ -174,7 +174,7 @@ RESPONSE_FORMAT = {
 def _signature(tool: Tool) -> str:
     implied = (*_EVERYWHERE, "kind") if issubclass(tool.arguments, OnWorkload) else _EVERYWHERE
     fields = {n: f for n, f in tool.arguments.model_fields.items() if n not in implied}
-    return f"{tool.action}({', '.join(n + ('' if f.is_required() else '?') for n, f in fields.items())})"
+    return f"{tool.action}({','.join(n + ('' if f.is_required() else '?') for n, f in fields.items())})"
 
 
 def _gist(summary: str) -> str:
@@ -202,8 +202,7 @@ word for the target. Add cluster, instance, namespace, kind or container where t
 If the ticket names an environment, \
 such as staging, put that word in `environment`. If a write is for another time or has an end, copy the \
 words of that time into `when`: "tonight at 2", "for two hours".
-A set is one task, whose `name` or `node` is a pattern or the author's words after "all": "web-*", \
-"all cronjobs", "all nodes except node-2". Never list its members.
+A set is one task, named as in "web-*" or "all nodes except node-2".
 relative: an amount counted from the live one, new = live * times + plus; memory in MiB, CPU in millicores. \
 Two more replicas is {{"argument":"replicas","times":1,"plus":2}}; two releases back is `version`, plus -2.
 unplaced: clauses that are neither a task nor harmless.

@@ -40,7 +40,9 @@ _EXCEPTING = wordset("except excepting excluding exception exceptions apart asid
 _EXCEPTING_AFTER_A_SET = _EXCEPTING | wordset("but other not")
 _AROUND_AN_EXCEPTION = _ARTICLES | wordset("for from than leave keep skip don't dont do touch alone out all")
 _JOINTS = wordset(", and or & + plus")
-_ENDS = wordset("to so because since as please pls thanks then need needs now asap until till : ; ( ) - …")
+_ENDS = wordset(
+    "to so because since as please pls thanks then need needs now asap until till hold : ; ( ) - …"
+)
 
 
 def is_a_set(target: str) -> bool:
@@ -139,7 +141,7 @@ def _sentence(word: Word, words: list[Word]) -> list[Word]:
 def _spare(frame: Frame, after: Word, sentence: list[Word]) -> list[Word]:
     """The words after one, without "in prod", and up to whatever else the frame sets."""
     rest = [word for word in sentence if word.at > after.at]
-    for place in frame.marked(Role.PLACE):
+    for place in (m for m in frame.marks if m.role is Role.PLACE or m.words[0].hint is Hint.PLACE):
         lead = [w for w in rest if 0 < place.words[0].at - w.at <= 2 and w.lower in _PREPOSITIONS]
         rest = [w for w in rest if not (lead and lead[-1].at <= w.at <= place.words[-1].at)]
     others = {word for mark in frame.marked(*AMOUNTS, Role.FIELD) for word in mark.words}

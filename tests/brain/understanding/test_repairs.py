@@ -51,6 +51,10 @@ def patch(target, body, more=""):
             "[[k8s.set_image: promote {t:jobs-mail} to {p:prod}, same version as {p:staging}]]",
             [("prod/jobs-mail", {"tag": "2.0.0"})],
         ),
+        (
+            "[[k8s.set_image: promote {s:all the sidekiqs} from {o:staging} to {p:prod}]]",
+            [(f"prod/{name}", {"tag": "2.0.0"}) for name in ("jobs-default", "jobs-mail")],
+        ),
         ("[[k8s.set_selector: send the traffic to {t:web-green}]]", [GREEN]),
         (
             "[[k8s.set_selector: point the {t:search} Service at {t:search-v2}]]",
@@ -161,6 +165,11 @@ async def test_an_exact_repair_in_usual_words_is_plain(ticket):
             quota("prod/compute", {"limits.memory": "64Gi"}),
         ),
         ("[[k8s.set_selector: send {t:web} to the {v:canary}]]", "{t:web-green}", GREEN),
+        (
+            "[[k8s.delete_job: delete {t:invoices-29100099}]]",
+            "{t:invoices-29100001}",
+            "prod/invoices-29100001",
+        ),
         ("[[k8s.resize_volume: grow {t:search-index}]]", "{v:1Ti}", ("prod/search-index", {"size": "1Ti"})),
     ],
 )
@@ -175,6 +184,7 @@ async def test_what_is_open_is_asked(ticket, answer, expected):
         "[[k8s.set_probe: {v:remove} the {f:readiness probe} on {t:search}]]",
         "[[k8s.set_probe: {t:search} needs {v:3} {f:successes} on readiness]]",
         "[[k8s.set_probe: set the {f:liveness timeout} of {t:search} to {v:5s}]]",
+        "[[k8s.set_probe: {t:search} {f:readiness} to {v:grpc} on {f:port} {v:9090}]]",
         "[[k8s.set_quota: raise the {f:GPU quota} in {p:staging} to {v:4}]]",
         "[[k8s.resize_volume: grow the {t:web-blue} disk to {v:1Ti}]]",
         "[[k8s.resize_volume: raise the {t:search-index} {f:IOPS} to {v:6000}]]",

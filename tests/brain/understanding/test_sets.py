@@ -109,6 +109,8 @@ async def test_every_kind_of_write_takes_a_set_and_none_is_plain(ticket, expecte
         "[[k8s.restart: restart {s:all deployments that are not ready} in {p:prod}]]",
         "[[k8s.restart: restart {s:billing-*} in {p:prod}]]. Not the beat one though.",
         "[[k8s.restart: restart {s:jobs-*} in {p:prod} {s:every} night]]",
+        "[[k8s.restart: restart {s:both billing deployments} in {p:prod}]]",
+        "[[k8s.restart: restart {s:everything that uses redis} in {p:prod}]]",
         "[[k8s.restart: restart {s:all nodes}]]",
         "[[k8s.restart: restart {x:half of} {s:the deployments} in {p:prod}]]",
         "[[k8s.suspend_job: pause {s:all deployments} in {p:prod}]]",

@@ -66,9 +66,9 @@ def _words(task: Task) -> str:
     return str(task.args.get("name") or task.args.get("node") or "")
 
 
-def _with(task: Task, args: JsonObject, doubts: Sequence[str] = ()) -> Task:
+def _with(task: Task, args: JsonObject, doubts: Sequence[str] = (), keep: str = "") -> Task:
     """With those arguments, and without the words that they settle."""
-    spent = _LEADS - WRITES[task.intent].arguments.model_fields.keys()
+    spent = _LEADS - {keep} - WRITES[task.intent].arguments.model_fields.keys()
     own = {
         name: value for name, value in (task.args | args).items() if name not in spent and value is not None
     }
@@ -98,7 +98,7 @@ async def _members(task: Task, look: Look) -> list[Task]:
     _check(task, members)
     # "Down to 2" need not be down for each of them, and the preview shows where it is not.
     task = task.model_copy(update={"directions": {}})
-    return [_with(task, _address(member), doubts) for member in members]
+    return [_with(task, _address(member), doubts, keep=promotion.SOURCE) for member in members]
 
 
 def _in_reach(task: Task, members: list[Candidate]) -> tuple[list[Candidate], list[str]]:
@@ -245,6 +245,12 @@ async def _failed_pods(task: Task, look: Look) -> list[Task]:
 async def _promoted(task: Task, look: Look) -> list[Task]:
     if not (source := cast(JsonObject, task.args.get(promotion.SOURCE))):
         return [task]
+    if "name" not in source:
+        there = await _listed(task.model_copy(update={"args": source}), look, *WORKLOADS)
+        twins = [each for each in there if promotion.stem(each.name) == promotion.stem(_words(task))]
+        if len(twins) != 1:
+            raise Escalation("inexact_set", f"I found no one namesake of {code(_words(task))} to promote.")
+        source = _address(twins[0])
     container = cast(str | None, task.args.get("container"))
     tag, doubts = promotion.tag_of(await look(DESCRIBE, source), await look(DESCRIBE, task.args), container)
     return [_with(task, {"tag": tag}, doubts)]

@@ -19,8 +19,9 @@ WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet")
 _SILENT = ALL | wordset("""
     the our of my its their in on for from across a any single one whole entire lot them these those that
     which are is have has with by s k8s kubernetes cluster namespace environment env everywhere currently
-    stuff thing named name called matching like label labelled labeled tagged two three four five six
+    stuff thing named name called matching like label labelled labeled tagged whose stack
 """)
+_COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _KINDS = table("""
     deployment deploy = Deployment; statefulset sts = StatefulSet; daemonset ds = DaemonSet;
     cronjob cron cj scheduled schedule = CronJob; node machine host = Node;
@@ -57,7 +58,8 @@ _STATES: dict[str, dict[str, Test]] = {
     },
 }
 _USING = re.compile(
-    r"\b(?:us(?:es?|ing)|mount(?:s|ing)?|read(?:s|ing)?(?: from)?|consum(?:es?|ing)|referenc(?:es?|ing))"
+    r"\b(?:us(?:es?|ing)|mount(?:s|ing)?|read(?:s|ing)?(?: from)?|consum(?:es?|ing)|referenc(?:es?|ing)"
+    r"|depend\w* on)"
     r" (?:the )?(?:(?:config ?map|cm|secret|pvc)[ /])?([\w.-]+)(?: (?:config ?map|cm|secret|pvc))?"
 )
 _STARTING = re.compile(r"\b(?:(?:start|begin)\w* with|prefix\w*(?: with)?) ([\w.-]+)\*?")
@@ -69,6 +71,9 @@ def pick(words: str, kinds: Sequence[str], candidates: list[Candidate]) -> list[
     wanted, _, excepted = fold(words).partition(EXCEPT)
     own = [found for found in candidates if found.kind in kinds]
     chosen = {id(found) for part in _alternatives(wanted) for found in _fitting(part, kinds, own)}
+    count = next((word for word in wanted.split() if word in _COUNTS), None)
+    if count and len({found.name for found in own if id(found) in chosen}) > _COUNTS[count]:
+        raise _inexact(wanted)
     for exception in filter(None, excepted.split(", ")):
         chosen -= {id(found) for found in _excepted(exception, kinds, candidates)}
     members = (found for found in own if id(found) in chosen)
@@ -93,7 +98,7 @@ def _kinds_in(words: str) -> set[str]:
 
 
 def _fitting(words: str, kinds: Sequence[str], candidates: list[Candidate]) -> list[Candidate]:
-    tests = [_using(name) for name in _USING.findall(words)]
+    tests = [_using(name, candidates) for name in _USING.findall(words)]
     words = _ENDING.sub(r"*\1", _STARTING.sub(r"\1*", _USING.sub("", words)))
     words = re.sub(r"(?<=[a-z]) (?=\d+\b)", "-", re.sub(r" ?==? ?", "=", words))  # "rack 4"
     nouns, states, traits = _NOUNS.get(kinds[0], frozenset()), _STATES.get(kinds[0], {}), []
@@ -105,7 +110,7 @@ def _fitting(words: str, kinds: Sequence[str], candidates: list[Candidate]) -> l
             tests.append(_of_kind(typed, kinds))
         elif word in states:
             tests.append(states[word])
-        elif not {typed, word} & (_SILENT | nouns):
+        elif not {typed, word} & (_SILENT | nouns | _COUNTS.keys()):
             traits.append(typed)
     # "All the checkout pods" are those of `checkout`, and not also those of `checkout-worker`.
     is_of_one = len(traits) == 1 and re.search(r"\b(pod|replica|instance)", words)
@@ -113,7 +118,12 @@ def _fitting(words: str, kinds: Sequence[str], candidates: list[Candidate]) -> l
     return [found for found in described if all(test(found) for test in tests)]
 
 
-def _using(name: str) -> Test:
+def _using(name: str, candidates: list[Candidate]) -> Test:
+    if not any(
+        name in found.uses for found in candidates
+    ):  # It may be a database, whose users no spec tells.
+        nobody = f"Nothing there refers to a ConfigMap, a Secret or a claim named {code(name)}"
+        raise Escalation("inexact_set", f"{nobody}, and I cannot tell what else may use it.")
     return lambda found: name in found.uses
 
 

@@ -171,8 +171,8 @@ class _Search:
         inside = [found for found in self._fitting if all(place.holds(found) for place in places)]
         fit, found = best(text, inside)
         if fit is not Fit.EXACT and (owners := self._scene.names.owners_of(text.lower())):
-            # A pod or a Job stands for its workload, also one that has gone.
-            return Fit.PART, [owner for owner in owners if owner in inside]
+            # A pod or a Job stands for its workload, also one that has gone, but never for another Job.
+            return Fit.PART, [owner for owner in owners if owner in inside and not self._first_kind]
         if fit is Fit.EXACT and (asked_for := [each for each in found if each.kind == self._first_kind]):
             return fit, asked_for
         # A Deployment that only lends its template stands for the Argo Rollout that runs the pods.

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from interlock_brain.halts import Escalation
 from interlock_brain.packs.kubernetes import writes
-from interlock_brain.packs.kubernetes.objects import locate
+from interlock_brain.packs.kubernetes.objects import locate, scopes
 from interlock_brain.reading import Gap, Task
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.pack import Action, Scene
+from interlock_brain.understanding.sets import is_a_set
 from interlock_brain.understanding.words import Hint, Word, parts, phrase
 from interlock_contracts.actions.kubernetes import Container, Description
 from interlock_contracts.containers import main_container
@@ -66,15 +67,21 @@ def _from(sources: list[Word], task: Task, frame: Frame, scene: Scene) -> Task:
 
 
 def _twin(task: Task, sources: list[Word], scene: Scene) -> JsonObject | None:
-    """Its namesake. Some companies have `web-staging` beside `web-prod`."""
-    name = "-".join(part for part in parts(str(task.args["name"])) if not usual_name(part))
-    marks = [Mark(Role.TARGET, phrase(name)), *(Mark(Role.PLACE, [word]) for word in sources)]
+    """Its namesake. For a set, the place in which each member's is."""
+    name = str(task.args["name"])
+    marks = [Mark(Role.TARGET, phrase(stem(name))), *(Mark(Role.PLACE, [word]) for word in sources)]
     there = Frame("", sources, 1, marks)
-    twin, *others = locate(there, writes.WORKLOAD, scene)
-    if others or twin.found is None or twin.args.items() <= task.args.items():
+    twin, *others = scopes(there, scene) if is_a_set(name) else locate(there, writes.WORKLOAD, scene)
+    if others or twin.gap or twin.args.items() <= task.args.items():
         return None
-    own = "-".join(part for part in parts(twin.found.name) if not usual_name(part))
-    return twin.args | {"kind": twin.found.kind} if own == name else None
+    if twin.found is None:
+        return twin.args
+    return twin.args | {"kind": twin.found.kind} if stem(twin.found.name) == stem(name) else None
+
+
+def stem(name: str) -> str:
+    """Without its environment, since some companies have `web-staging` beside `web-prod`."""
+    return "-".join(part for part in parts(name) if not usual_name(part))
 
 
 def tag_of(source: Description, target: Description, container: str | None) -> tuple[str, list[str]]:

@@ -43,7 +43,7 @@ _SIDED = ("memory", "cpu", "ephemeral-storage")
 _WORDS = wordset("""
     quota resourcequota resource namespace ns limit request count budget allowance cap max maximum ephemeral
     gpu nvidia com memory mem ram cpu vcpu core storage disk pvc claim volume persistentvolumeclaim load
-    balancer loadbalancer lb nodeport pod job batch service configmap secret for
+    balancer persistent loadbalancer lb nodeport pod job batch service configmap secret for
 """)
 
 ACTION = Action(SET_QUOTA.name, "change a quota", words=_WORDS)
@@ -145,9 +145,9 @@ def _keys_for(said: str, quota: Candidate) -> list[str]:
 def settled(task: Task, quotas: list[Candidate]) -> tuple[Candidate, JsonObject, list[str]]:
     """The one quota that is meant, its new amounts, and what was assumed."""
     wanted = cast(JsonObject, task.args.get("amounts", {}))
-    said = [*wanted, *(relative.argument for relative in task.relative)]
-    quota, doubts = _quota(str(task.args.get("name", "")), said, quotas)
     hard = dict(cast(JsonObject, task.args.get("hard", {})))
+    said = [*wanted, *hard, *(relative.argument for relative in task.relative)]
+    quota, doubts = _quota(str(task.args.get("name", "")), said, quotas)
     for words, value in wanted.items():
         key = _key(words, quota)
         hard[key] = None if value == "none" else str(value)

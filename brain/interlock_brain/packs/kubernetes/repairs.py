@@ -4,9 +4,11 @@ Words seldom give these in full. A task then carries what was said, and `lookups
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
+
+from pydantic import JsonValue
 
 from interlock_brain.packs.kubernetes import quotas
 from interlock_brain.packs.kubernetes.members import WORKLOADS
@@ -19,7 +21,7 @@ from interlock_brain.understanding.frames import AMOUNTS, Frame, Mark, Role
 from interlock_brain.understanding.pack import Action, Scene, task_of
 from interlock_brain.understanding.sets import EXCEPT, is_a_set
 from interlock_brain.understanding.slots import Slot, Slots
-from interlock_brain.understanding.words import OBJECTS, Hint, Word, parts, phrase, table, wordset
+from interlock_brain.understanding.words import OBJECTS, Hint, Word, parts, phrase, table, typed, wordset
 from interlock_contracts.actions.repairs import (
     CLEAN_PODS,
     DELETE_JOB,
@@ -45,9 +47,10 @@ _SETTINGS = table(
     "failurethreshold failure fail retry attempt try = threshold"
 )
 _ADDED_OR_REMOVED = re.compile(
-    r"\b(add|create|remove|delete|drop|disable|turn off|get rid of) (an? |the |its )?(\S+ )?(probe|check)s?\b"
-    r"(?! (timeout|delay|period|interval|failure|initial))"
+    r"\b(add|create|remove|delete|drop|disable|turn off|get rid of) (an? |the |its )?(\S+ )?"
+    r"(probe|check|liveness|readiness)"
 )
+_PATH = re.compile(r"(?:\w+[= ])?(/\S*)")
 _PAIR = re.compile(r"([\w./-]+)\"? ?(?:==?|:) ?\"?([\w.-]*\w)")
 _NOT_FAILED = re.compile(
     r"\b(complete|succe|finish|crash|pending|terminating|running|image ?pull|older|newer|(hour|day|week)s?\b)"
@@ -141,22 +144,26 @@ def _as_typed(mark: Mark) -> Mark:
     return Mark(mark.role, [whole])
 
 
+def _probes_in(text: str) -> list[str]:
+    text = re.sub(r"\b(on|at|during|slow|after) startup\b(?! (probe|check))", "", text.lower())
+    return [probe for probe in PROBES if probe in map(_PROBE_WORDS.get, parts(text))]
+
+
 def _probe(action: Action, frame: Frame, scene: Scene) -> list[Task]:
+    named = _probes_in(" ".join([frame.text, *(m.text for m in frame.marked(Role.FIELD, Role.VALUE))]))
+    elsewhere = [] if named or frame.parsed else _probes_in(typed(scene.passage.words))
+    named = elsewhere if len(elsewhere) == 1 else named
+    probes: Sequence[JsonValue] = named or [frame.given.get("probe")]
     values = [mark for mark in frame.marked(*AMOUNTS) if mark.text.lower() not in _PROBE_WORDS]
-    named = {_PROBE_WORDS[word] for word in question_words(frame) if word in _PROBE_WORDS}
-    if re.search(r"\b(on|at|during|slow|after) startup\b(?! (probe|check))", frame.text.lower()):
-        named.discard("startup")
-    if _ADDED_OR_REMOVED.search(frame.text.lower()) and not any(
-        map(str.isdigit, "".join(m.text for m in values))
-    ):
-        return _cannot(action, frame, "I can change a probe, and not add or remove one.")
     if len(named) > 1 and len(values) > 1:
         return _cannot(action, frame, "It gives values for several probes. Ask for one probe at a time.")
-    paths = [whole for whole in map(_as_typed, values) if _path(re.sub(r"^\w+=", "", whole.text))]
-    values = [mark for mark in values if not any(path.words[0].at == mark.words[0].at for path in paths)]
-    given = frame.given | ({"path": "/" + paths[-1].text.partition("/")[2]} if paths else {})
-    frame = replace(frame, marks=[*(m for m in frame.marks if m.role not in AMOUNTS), *values], given=given)
-    probes = [probe for probe in PROBES if probe in named] or [given.get("probe")]
+    paths = {mark: found[1] for mark in values if (found := _PATH.fullmatch(_as_typed(mark).text))}
+    values = [mark for mark in values if mark not in paths]
+    is_other = any(not (amounts.count(m.text) or _seconds(m.text) or amounts.ratio(m.text)) for m in values)
+    if is_other or (_ADDED_OR_REMOVED.search(frame.text.lower()) and not values):
+        return _cannot(action, frame, "I can change a probe's path, port and timings. I add or remove none.")
+    marks = [*(mark for mark in frame.marks if mark.role not in AMOUNTS), *values]
+    frame = replace(frame, marks=marks, given=frame.given | dict(zip(["path"], paths.values(), strict=False)))
     return [
         task_of(action.label, frame, replace(found, args=found.args | {"probe": probe}), action)
         for located in locate(frame, action.on, scene)

@@ -90,8 +90,10 @@ def _by_rules(proposal: Proposal, policy: Policy, author: Identity) -> Iterator[
 
 def _by_circumstances(proposal: Proposal, policy: Policy, author: Identity) -> Iterator[Verdict]:
     for limit in policy.limits:
+        if not applies(limit, proposal, author):
+            continue
         before = [step for step in proposal.before if applies(limit, step, author)]
-        if (excess := _excess(limit, proposal, before)) and applies(limit, proposal, author):
+        if excess := _excess(limit, proposal, before):
             yield verdict_of(limit, limit.effect, f"{excess}, so this {_SAYS[limit.effect]}")
     for freeze in policy.freezes:
         if freeze.is_on(proposal.now) and applies(freeze, proposal, author):
