@@ -21,7 +21,7 @@ SMALL = (DETERMINERS | PREPOSITIONS) | wordset("""
     need needs needed want wants wanted like would can could will should everything everyone everybody someone
     somebody anyone nobody whole entire usual latest current same still really right what who when which if
     thanks thank hi hey hello yes yep ok okay sure sorry actually meant mean instead i'm it's that's they're
-    dunno idk unsure unknown
+    dunno idk unsure unknown once
     runbook playbook procedure script task env environment namespace cluster
 """)
 TIME_WORDS = re.compile(
