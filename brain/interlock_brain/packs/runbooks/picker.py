@@ -19,6 +19,7 @@ from interlock_brain.understanding.clock import Clock
 from interlock_brain.understanding.frames import HOLDS, Tagging
 from interlock_brain.understanding.guards import Objection
 from interlock_brain.understanding.pack import Scene
+from interlock_brain.understanding.recall import targets_of
 from interlock_brain.understanding.spelling import Spelling
 from interlock_brain.understanding.words import TARGETS, Hint, parts, typed
 from interlock_contracts.actions.runbooks import LIST_RUNBOOKS
@@ -97,11 +98,19 @@ def _may_outrank(match: Match, usual: Reading) -> bool:
     """A plain write and a question stay what they are. A likely write gives way to a clear request."""
     if usual.obstacle or not usual.tasks or any(task.gap for task in usual.tasks) or match.is_word_for_word:
         return True
-    if any(word.hint in TARGETS for word in match.strange):
+    if any(word.hint in TARGETS for word in match.strange) or _is_about_a_target(match, usual):
         return False  # It is about something that exists, and that the runbook does not touch.
     if any(task.intent in WRITES for task in usual.tasks):
         return bool(usual.review) and (match.has_its_very_verb or not match.lacks_a_value)
     return all(clause.mood is not Mood.QUESTION for clause in match.clauses)
+
+
+def _is_about_a_target(match: Match, usual: Reading) -> bool:
+    """As in "nightly-export failed, retry it". A name that is an everyday word may not be meant as one."""
+    typed_out = {word.text for clause in match.clauses for word in clause.words if not word.text.isalpha()}
+    named = typed_out.intersection(name for task in usual.tasks for name in targets_of(task))
+    steps = str(match.profile.runbook.steps)
+    return not (match.name or match.values.telling) and any(name not in steps for name in named)
 
 
 def _with_a_mention(usual: Reading, score: float, match: Match) -> Reading:

@@ -83,7 +83,8 @@ class Profile:
             (self._step_words if word in later else self.own_words).update(map(root, parts(word.lower)))
         for clause in orders if is_example else orders[:1]:
             if clause.has_verb and (said := bare(clause.words, taken).split()):
-                self.verbs.add(said[0])
+                # "Set" is not the verb of "set up".
+                self.verbs |= {said[0]} if verbs.particle_sense(said) is None else set()
                 self.senses |= verbs.sense_of(said)
         texts = [bare(clause.words, taken) for clause in found]
         if is_example:
