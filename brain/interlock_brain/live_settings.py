@@ -11,11 +11,11 @@ from interlock_brain.resolve import look
 from interlock_brain.work import Work
 from interlock_contracts.actions.configuration import CONFIG, SET_CONFIG, SET_ENV, Config, Setting
 from interlock_contracts.markdown import code, joined, listed
+from interlock_contracts.switches import form_of
 from interlock_contracts.values import JsonObject
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+|[A-Za-z0-9]+(__[A-Za-z0-9]+)+")
 _KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}")
-_SWITCHES = [("true", "false"), ("1", "0"), ("on", "off"), ("yes", "no"), ("enabled", "disabled")]
 _ON, _OFF = ("on", "enable", "enabled"), ("off", "disable", "disabled")
 _AMOUNT = re.compile(r"\d+(?:\.\d+)?( ?[A-Za-z%]*)")
 
@@ -157,9 +157,8 @@ def _new_value(
         return str(new)
     if value is None or "command" in task.asks or _is_an_answer(work, value):
         return value
-    if value.lower() in (*_ON, *_OFF) and (pair := next((p for p in _SWITCHES if now.lower() in p), None)):
-        word = pair[value.lower() in _OFF]
-        return word.upper() if now.isupper() else word.title() if now.istitle() else word
+    if value.lower() in (*_ON, *_OFF) and (form := form_of(now.encode())):
+        return form[value.lower() in _OFF]
     old, new_amount = _AMOUNT.fullmatch(now), _AMOUNT.fullmatch(value)
     lacks_or_adds_a_unit = old and new_amount and (bool(old[1]) != bool(new_amount[1]) or " " in value)
     if (

@@ -9,11 +9,11 @@ from kubernetes.utils import parse_quantity
 from pydantic import BaseModel, model_validator
 
 from interlock_contracts.actions.inventory import Found, FoundFlag, FoundKey, Inventory, KeyFamily
+from interlock_contracts.switches import form_of
 from interlock_executor.targets.environments import Environments, EnvironmentSettings, Survey
 from interlock_executor.targets.kubernetes.entries import entry_of
 from interlock_executor.targets.redis.families import Families
 from interlock_executor.targets.redis.keys import key_text
-from interlock_executor.targets.redis.switches import form_of
 from interlock_sandbox.kube import Json
 from interlock_sandbox.world.manifests import NODES
 from tests.companies import manifests

@@ -14,6 +14,7 @@ from interlock_contracts.actions import redis as redis_actions
 from interlock_contracts.actions.redis import PUT_BACK, REMOVE_MEMBERS, SET_VALUE
 from interlock_contracts.markdown import code, counted, duration, listed
 from interlock_contracts.messages import ActionRequest
+from interlock_contracts.switches import form_of
 from interlock_executor.domain.assessment import Assessment, Change, Facts, Preview
 from interlock_executor.domain.errors import NotFound, Refused, Stale
 from interlock_executor.domain.handler import Approved, Health
@@ -22,7 +23,6 @@ from interlock_executor.targets.redis.keys import key_bytes, key_text
 from interlock_executor.targets.redis.live import LENGTH_COMMANDS, LiveKey, inspect_keys, now_ms
 from interlock_executor.targets.redis.parts import COLLECTIONS, WHOLE, Part, Parts, commands_for, read_parts
 from interlock_executor.targets.redis.server import Command, Keyspace
-from interlock_executor.targets.redis.switches import form_of
 from interlock_executor.targets.redis.values import shown, why_not_shown
 from interlock_executor.targets.redis.writing import A, RedisWrite, Transaction
 

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from interlock_contracts.actions.inventory import FoundFlag
+from interlock_contracts.switches import LONGEST, form_of
 from interlock_executor.domain.redaction import why_hidden
 from interlock_executor.targets.redis.client import Instance
 from interlock_executor.targets.redis.keys import key_text
 from interlock_executor.targets.redis.spelling import stem, words_of_name, words_of_text
-from interlock_executor.targets.redis.switches import LONGEST, form_of
 
 # A key with such a word is searched even if the text does not name it.
 STORE_WORDS = {
