@@ -4,16 +4,14 @@ from pydantic import Field
 
 from interlock_contracts.actions.base import Read
 from interlock_contracts.actions.inventory import Found
-from interlock_contracts.actions.kubernetes import InCluster, Kind
-from interlock_contracts.values import Name, TargetName, Value
+from interlock_contracts.actions.kubernetes import InPlace, Kind
+from interlock_contracts.values import Value
 
 
-class ListCandidates(InCluster):
+class ListCandidates(InPlace):
     """Every cluster and namespace, unless the arguments narrow it."""
 
     kinds: list[Kind] = Field(min_length=1, max_length=6)
-    namespace: Name | None = None
-    environment: TargetName | None = None
     failed: bool = Field(False, description="Of pods, only those in the phase Failed.")
 
 

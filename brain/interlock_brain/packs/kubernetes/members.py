@@ -14,7 +14,7 @@ from interlock_contracts.markdown import code
 
 Test = Callable[[Candidate], bool]
 
-WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet")
+WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Rollout")
 
 _SILENT = ALL | wordset("""
     the our of my its their in on for from across a any single one whole entire lot them these those that
@@ -24,6 +24,7 @@ _SILENT = ALL | wordset("""
 _COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _KINDS = table("""
     deployment deploy = Deployment; statefulset sts = StatefulSet; daemonset ds = DaemonSet;
+    rollout = Rollout;
     cronjob cron cj scheduled schedule = CronJob; node machine host = Node;
     pvc claim volume disk = PersistentVolumeClaim
 """)
@@ -145,7 +146,8 @@ def _labelled(pair: str) -> Test:
 def _of_kind(word: str, kinds: Sequence[str]) -> Test:
     if (kind := _KINDS[singular(word)]) not in kinds:
         raise Escalation("unsupported", f"I cannot do this to {code(word)}, so I am changing nothing.")
-    return lambda found: found.kind == kind
+    # People call an Argo Rollout a deployment too.
+    return lambda found: found.kind == kind or (kind, found.kind) == ("Deployment", "Rollout")
 
 
 def _named(name: str, candidates: list[Candidate]) -> list[Candidate]:

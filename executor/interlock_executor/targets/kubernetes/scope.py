@@ -1,7 +1,8 @@
 """The part of the clusters that a read covers: a cluster, a namespace, an environment, or everything."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 from interlock_contracts.actions.kubernetes import InPlace
 from interlock_contracts.markdown import code, listed
@@ -31,24 +32,28 @@ class Scope:
     def holds(self, cluster: str, namespace: str | None) -> bool:
         return not self._environment or self._environment in self.survey.of(cluster, namespace)
 
-    async def objects(self, kinds: Iterable[str]) -> AsyncIterator[tuple[Index, Object]]:
+    async def objects(
+        self, kinds: Sequence[str], *, failed_pods: bool = False
+    ) -> AsyncIterator[tuple[Index, Object]]:
         """From the API server, so none is missing."""
-        for index, namespace in await self._parts():
-            for kind in kinds:
-                try:
-                    async for obj in index.cluster.each(kind, namespace):
+        for (index, namespaces), kind in product((await self._parts()).items(), kinds):
+            fields = {"status.phase": "Failed"} if failed_pods and kind == "Pod" else None
+            try:
+                for namespace in namespaces if RESOURCES[kind].namespaced else namespaces[:1]:
+                    async for obj in index.cluster.each(kind, namespace, fields=fields):
                         if self.holds(index.cluster.name, obj["metadata"].get("namespace")):
                             yield index, obj
-                except Forbidden:
-                    if not RESOURCES[kind].optional:
-                        raise
-                    self.unseen.add(kind)
+            except Forbidden:
+                if not RESOURCES[kind].optional:
+                    raise
+                self.unseen.add(kind)
 
-    async def _parts(self) -> list[tuple[Index, str | None]]:
+    async def _parts(self) -> dict[Index, list[str | None]]:
+        """The namespaces to list in each cluster; None is all of them."""
         if self._namespace is None:
-            return [(index, namespace) for index in self._indexes for namespace in self._namespaces(index)]
+            return {index: self._namespaces(index) for index in self._indexes}
         if homes := [index for index in self._indexes if await _has(index, self._namespace)]:
-            return [(index, self._namespace) for index in homes]
+            return {index: [self._namespace] for index in homes}
         raise NotFound(
             f"There is no namespace {code(self._namespace)} that Interlock is given. Check the name."
         )

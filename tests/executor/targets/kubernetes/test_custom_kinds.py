@@ -132,5 +132,7 @@ class TestWithTheAddOns:
         found = {o.kind: o for o in (await reading("inventory.find", text="bff")).objects}
         assert (found["Deployment"].template_of, found["Rollout"].containers) == ("bff", ["bff"])
         assert (await reading("k8s.config", **bff)).kind == "Rollout"
+        members = await reading("inventory.list", kinds=["Deployment", "Rollout"], namespace=namespace)
+        assert [(each.kind, each.pod_labels) for each in members.objects] == [("Rollout", {"app": "bff"})]
         matches = (await reading("k8s.search", text="bff:1.0.0", namespace=namespace)).matches
         assert [(each.kind, each.only_in_pods) for each in matches] == [("Rollout", False)]
