@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from interlock_brain.understanding.words import Hint, Word, parts, shape, singular, squashed, wordset
 from interlock_contracts.actions.inventory import Found, Inventory
@@ -23,6 +24,7 @@ _GENERIC = wordset("""
     the a my our this that its their redis cache key entry lock service deployment app application workload
     pod replica instance worker job cronjob cron node box release stale rollout
 """)
+_OF_PODS = wordset("restart bounce recycle scale replicas")
 _FIELDS = wordset("replicas namespace ns ttl min max cpu memory mem version tag env node service app cluster")
 
 
@@ -32,6 +34,7 @@ class Names:
         self._objects: dict[str, list[Found]] = defaultdict(list)
         for found in inventory.objects:
             self._objects[found.name].append(found)
+        self._rollouts = {found.name for found in inventory.objects if found.kind == "Rollout"}
         self._keys = {found.key for found in inventory.keys}
         self._prefixes = tuple({family.prefix for family in inventory.families})
 
@@ -67,7 +70,17 @@ class Names:
             if not run:
                 words[at].hint = self._other_hint(words[at], shouted)
             at += len(run) or 1
-        return words
+        return self._without_their_kind(words)
+
+    def _without_their_kind(self, words: list[Word]) -> list[Word]:
+        """In "scale the web argo rollout", the last words are its kind, and not an update under way."""
+        if not (self._rollouts and any(word.lower in _OF_PODS for word in words)):
+            return words
+        kinds = set[Word]()
+        for at in (at for at, word in enumerate(words) if word.lower in self._rollouts):
+            for side in (words[at + 1 :], reversed(words[:at])):
+                kinds.update(takewhile(lambda word: word.lower in ("argo", "rollout"), side))
+        return [word for word in words if word not in kinds]
 
     def owners_of(self, pod: str) -> list[Found]:
         """The workload or CronJob of a pod or a Job that may be gone, by the start of its name."""

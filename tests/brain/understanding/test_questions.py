@@ -85,6 +85,11 @@ def reads(line):
         ("reports is fine but admin isn't. [[diagnose: why?]]", ADMIN | {"kind": "Deployment"}),
         ("[[k8s.config: what is {f:minAvailable} for {t:admin}]]", ADMIN | {"kind": "Deployment"}),
         ("[[k8s.list: kubectl get pods -l app!=admin]]", PODS | {"labels": "app!=admin"}),
+        ("[[search: which deployments use the latest tag]]", {"text": "latest", "by": "tag"}),
+        ("[[k8s.list: which deployments use the nginx image]]", {"text": "nginx", "by": "image"}),
+        ("[[k8s.list: which image does each deployment run]]", {"kind": "Deployment"}),
+        ("[[k8s.list: count pods labelled app: web]]", PODS | {"labels": "app=web"}),
+        ("[[k8s.certificates: is the acme cert ok]]", {"name": "acme"}),
         ("[[diagnose: why is {t:bff} down]]", PROD | {"name": "bff", "kind": "Rollout"}),
     ],
 )
@@ -129,6 +134,7 @@ def test_the_deployment_behind_a_rollout_stands_for_the_rollout():
     assert plan(read("[[k8s.restart: kubectl argo rollouts restart bff -n prod]]", WORLD)) == [
         PROD | {"name": "bff", "kind": "Rollout"}
     ]
+    assert plan(read("[[k8s.restart: restart the argo rollout {t:bff}]]", WORLD)) == [PROD | {"name": "bff"}]
     loose = read("[[k8s.scale: scale {t:basket} to {v:3}]]", WORLD)
     assert plan(loose) == [PROD | {"name": "blue", "replicas": 3}]
     assert loose.review

@@ -28,6 +28,7 @@ _OWN_WORDS = {
     "CronJob": {"paused": "Suspended", "disabled": "Suspended"},
 }
 _LABEL = re.compile(r"([A-Za-z0-9][\w./-]*) ?(!=|==?) ?[\"'`]?([A-Za-z0-9](?:[\w.-]*\w)?)", re.ASCII)
+_AS_IN_YAML = re.compile(r"(?i)(\blabel(?:s|l?ed)? `?[\w./-]+):")
 _NEGATIONS = wordset("not non aren't isn't arent isnt except excluding without")
 _GLUE = wordset("""
     that which who are is were was be been have has got with where in on at of for a an the and or any all
@@ -49,7 +50,8 @@ def without_labels(frame: Frame) -> Filtered:
     words = {*frame.words, *(word for mark in frame.marked(Role.EXTRA, Role.VALUE) for word in mark.words)}
     terms, used = [], set[Word]()
     for line in [] if frame.parsed else {id(word.line): word.line for word in words}.values():
-        for pair in _LABEL.finditer(line.text):
+        # The same length, so that each word keeps its place.
+        for pair in _LABEL.finditer(_AS_IN_YAML.sub(r"\1=", line.text)):
             inside = {w for w in words if w.line is line and pair.start() <= w.start < pair.end()}
             if inside and pair[1].lower() not in ("status", "phase", "status.phase", "state", "namespace"):
                 terms.append("".join(pair.groups()))

@@ -39,6 +39,11 @@ _NOT_SEARCHED = wordset("""
     not no without missing lack lacking isn aren don doesn older newer below above before behind than
     base based talk call connect hit send reach consume listen library package dependency cve vulnerable
 """)
+_RUNNING = wordset("on running runs run using uses tag version")
+_NO_NAMES = wordset("""
+    same wrong right old new newest oldest previous current next first last tls ssl is are do does did of for
+    in on and or that from has have tag tags
+""")
 _COMPARED: dict[Ask, str] = {
     "image": "image tag version build release sha commit patch code",
     "replicas": "replica pod instance scale scaled sized size",
@@ -111,7 +116,7 @@ def _search(frame: Frame, scene: Scene) -> list[Task]:
     places = scopes.across_clusters(frame, scene)
     if "text" in frame.given:
         return _each(SEARCH.name, frame, places, _given(frame, "text", "by"), None)
-    marks = frame.marked(Role.VALUE) or frame.marked(Role.TARGET)
+    marks = frame.marked(Role.VALUE) or frame.marked(Role.TARGET) or _unmarked_values(frame)
     values = {word for mark in marks for word in mark.words}
     words = question_words(replace(frame, words=[word for word in frame.words if word not in values]))
     sorts = {_SEARCHED[word] for word in words if word in _SEARCHED}
@@ -127,6 +132,23 @@ def _search(frame: Frame, scene: Scene) -> list[Task]:
         for text in dict.fromkeys(texts)
         for task in _each(SEARCH.name, frame, places, {"text": text[:400]} | _sort_of(text, sorts), lacking)
     ]
+
+
+def _unmarked_values(frame: Frame) -> list[Mark]:
+    """A version after "on" or "running", or the word beside "tag" or "image": "the latest tag"."""
+    words = frame.words
+    values = [
+        word for before, word in pairwise(words) if word.hint is Hint.VERSION and before.lower in _RUNNING
+    ]
+    values = values or _named_as(words, ("tag", "image"))
+    values = values or [after for word, after in pairwise(words) if word.lower in ("tag", "tagged", "image")]
+    return [Mark(Role.VALUE, [word]) for word in values if not (word.is_mark or word.lower in _NO_NAMES)]
+
+
+def _named_as(words: list[Word], nouns: tuple[str, ...]) -> list[Word]:
+    """The X of "the X tag"."""
+    threes = zip(words, words[1:], words[2:], strict=False)
+    return [word for the, word, noun in threes if the.lower in ("the", "our") and noun.lower in nouns]
 
 
 def _whole(first: Word, last: Word) -> str:
@@ -148,16 +170,11 @@ def _sort_of(text: str, sorts: set[str]) -> JsonObject:
 
 
 def who_runs(frame: Frame, scene: Scene) -> list[Task]:
-    """A question about a release that names no workload is a search: "who is still on 4.2.1?"."""
-    tags = [
-        Mark(Role.VALUE, [word])
-        for before, word in pairwise(frame.words)
-        if word.hint is Hint.VERSION and before.lower in ("on", "running", "runs", "run", "using", "uses")
-    ]
+    """A question about a release or a list is a search if it names no workload: "who is still on 4.2.1?"."""
+    values = _unmarked_values(frame)
     is_open = frame.has("who", "which", "what", "anything", "anyone", "anybody")
-    return (
-        _search(replace(frame, marks=[*frame.marked(Role.PLACE), *tags]), scene) if tags and is_open else []
-    )
+    bare = replace(frame, marks=[*frame.marked(Role.PLACE), *values])
+    return _search(bare, scene) if values and is_open else []
 
 
 def where_is(frame: Frame, scene: Scene) -> list[Task]:
@@ -231,7 +248,11 @@ def _capacity(frame: Frame, scene: Scene) -> list[Task]:
 def _amount(frame: Frame) -> tuple[JsonObject, list[Relative], bool]:
     """The count that is asked about, and whether it was understood."""
     marks = frame.marked(Role.MORE) or frame.marked(Role.VALUE)
-    texts = [mark.text for mark in marks] or [word.text for word in frame.words if word.hint is Hint.NUMBER]
+    texts = [mark.text for mark in marks] or [
+        word.text
+        for word in frame.words
+        if word.hint is Hint.NUMBER or amounts.ratio(word.text) or word.lower in amounts.NUMBER_WORDS
+    ]
     if frame.parsed or not texts:
         return _given(frame, "more", "replicas"), frame.relative, True
     is_more = bool(frame.marked(Role.MORE)) or (frame.has(*_ADDING) and not frame.has("nodes", "node", "to"))
@@ -245,7 +266,12 @@ def _amount(frame: Frame) -> tuple[JsonObject, list[Relative], bool]:
 
 def certificates(frame: Frame, scene: Scene) -> list[Task]:
     hosts = [word.text for word in frame.words if re.search(r"\w\.[a-z]{2,}(/|:|$)", word.lower)]
-    names = [_certificate_name(text) for text in hosts or [mark.text for mark in frame.marked(Role.TARGET)]]
+    placed = {word for mark in frame.marked(Role.PLACE) for word in mark.words}
+    unmarked = (word for word in _named_as(frame.words, ("cert", "certificate")) if word not in placed)
+    texts = hosts or [mark.text for mark in frame.marked(Role.TARGET)]
+    names = [
+        *map(_certificate_name, texts or [word.text for word in unmarked if word.lower not in _NO_NAMES])
+    ]
     places = scopes.across_clusters(frame, scene)
     if names := [*filter(None, names)]:
         return [t for name in names for t in _each(CERTIFICATES.name, frame, places, {"name": name}, None)]

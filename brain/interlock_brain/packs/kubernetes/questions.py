@@ -102,6 +102,8 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
         if intent in (DESCRIBE.name, DIAGNOSE) and _targets(frame, custom):
             return _about_custom(intent, frame, scene, custom)
         return _listing(frame, scene, custom)
+    if intent == LIST.name and not named and (search := inquiries.who_runs(frame, scene)):
+        return search
     is_about_home = named and intent in (LIST.name, DESCRIBE.name) and _WHICH_NAMESPACE.search(frame.text)
     if is_about_home and (homes := inquiries.where_is(frame, scene)):
         return homes
