@@ -25,6 +25,14 @@ from interlock_contracts.values import MAX_PLAN
 _REPLACES = re.compile(
     r"\b(instead|i meant|(i'd|would) rather)\b"
     r"|^\W*((no|nope|wait) [,.!-]|actually\b)(?!.*\b(also|too|as well|one more)\b)"
+    r"|^\W*(yes|yeah|yep|ok|okay|sure)\W+(but|only)\b"
+    r"(?!.*\b(also|too|as well|same|first|before|after|then)\b)"
+)
+_ADDS = re.compile(r"\b(also|too|as well|same|likewise|ditto|again|repeat|both|and|plus|now|then|next)\b")
+_NOT_HELPED = re.compile(
+    r"(\bnot|n'?t|\bnothing) (\w+ )?(work|help|fix|solve|change|improve|answer|better|what i)"
+    r"|\bno (change|difference|effect|luck|better|improvement)\b|\bworse\b|\bsame (error|problem|issue)"
+    r"|\bstill (?!(\w+ )?(good|fine|ok|okay|healthy|up|works|working|stable)\b)|\bstill not\b"
 )
 _STOPS = re.compile(r"\b(nvm|never ?mind|cancel|stop|abort)\b")  # for when the tagger marks nothing
 UNDO_AND_MORE = "It asks for an undo and for more. Ask for one at a time."
@@ -45,6 +53,8 @@ class Dialog:
 
     def read(self) -> Reading:
         reading = self._read()
+        if self._is_not_helped(reading):
+            return self._reading(obstacle="unanswered", understood="It says that this has not helped.")
         only_withdraws = (reading.retracts or reading.withdraws) and not (reading.tasks or reading.obstacle)
         if only_withdraws and not withdrawing.says_so(self._words, of_a_step=bool(self._frames("drop"))):
             return self._remark()
@@ -81,7 +91,7 @@ class Dialog:
         if self._question and (asking or self._answers(said)):
             return self._answer()
         if said & {"correct", "answer", "same", "again"}:
-            return self._once_more(corrects=bool(said & {"correct", "answer"}))
+            return self._once_more(corrects=bool(said & {"correct", "answer"}) or self._redirects)
         if "retraction" in said or (not said and _STOPS.search(self._words)):
             return self._reading(retracts=True)
         if "accept" in said and self.memory and self.memory.offer:
@@ -100,6 +110,21 @@ class Dialog:
     @property
     def _words(self) -> str:
         return " ".join(word.lower for word in self.scene.passage.words)
+
+    @property
+    def _redirects(self) -> bool:
+        """While the last request waits, "do it in staging" moves it. Or a "yes" would run both."""
+        waiting = {write.id for write in self.turn.waiting}
+        posts = self.memory.posts if self.memory else []
+        waits = any(action.id in waiting and action.post_id in posts for action in self.turn.actions)
+        replaces = _REPLACES.search(self._words) or not _ADDS.search(self._words)
+        return bool(waits and replaces and any(mark.role is not Role.OLD for mark in self._marks))
+
+    def _is_not_helped(self, reading: Reading) -> bool:
+        """With nothing left to do or to withdraw, a mere "noted" would close the ticket."""
+        is_open = self.turn.waiting or self._question or reading.tasks or reading.undoes or reading.obstacle
+        only_asks = reading.reports and "?" in self._words
+        return bool(_NOT_HELPED.search(self._words)) and not (is_open or only_asks)
 
     def _odds(self, *kinds: Kind) -> float:
         return sum(self.tagging.odds.get(kind, 0) for kind in kinds)

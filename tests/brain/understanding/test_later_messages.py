@@ -141,3 +141,36 @@ async def test_roll_it_back_is_a_rollback_where_the_ticket_has_written_nothing()
     asked = read("[[release.current: what does {t:admin} run?]]")
     reading = read(">> [[undo: roll it back]]", memory=Memory(tasks=asked.tasks, posts=[]))
     assert ([task.intent for task in reading.tasks], bool(reading.review)) == (["release.rollback"], True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "stays"),
+    [
+        ("[[accept: yes]], [[same: but in {p:staging}]]", False),
+        ("[[same: do it in {p:staging}]]", False),
+        ("ok [[same: but for {t:emailservice}]]", False),
+        ("[[same: same in {p:staging} instead]]", False),
+        ("yes, but [[k8s.restart: restart it in {p:staging}]]", False),
+        ("[[same: same in {p:staging}]]", True),
+        ("yes, [[same: and in {p:staging} too]]", True),
+        (f"ok, but first {OTHER}", True),
+    ],
+)
+async def test_a_waiting_write_that_is_sent_elsewhere_stops_waiting(reply, stays):
+    _, actions = await converse("[[k8s.restart: restart {t:shop-web} in {p:prod}]]", reply, status=WAITING)
+    assert [action.status for action in actions] == [WAITING if stays else "skipped", WAITING]
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("[[remark: it didn't work, still slow]]", "escalated"),
+        ("[[progress: that made no difference]]", "escalated"),
+        ("[[retraction: nope, same errors as before]]", "escalated"),
+        ("[[retraction: that’s not what I asked]]", "escalated"),
+        ("[[remark: thanks, still looking good]]", "answered"),
+        ("[[progress: is it still running?]]", "answered"),
+    ],
+)
+async def test_a_requester_who_was_not_helped_gets_a_person(reply, outcome):
+    assert (await converse(RESTART, reply))[0].outcome == outcome
