@@ -138,3 +138,13 @@ def test_a_mail_address_is_not_taken_for_a_key():
 @pytest.mark.parametrize("place", ["in staging", "from staging-redis-2"])
 def test_an_environment_binds_though_the_tagger_overlooked_it(place):
     assert question(read(f"[[redis.delete: delete {{t:limit:acme}} {place}]]")).argument == "instance"
+
+
+def test_a_closer_name_from_elsewhere_does_not_hide_that_of_the_mentioned_environment():
+    reading = read("Production is down! [[k8s.restart: restart {t:checkout}]]")
+    assert question(reading).choices == ["checkout", "checkoutservice"]
+
+
+def test_words_about_a_sidecar_never_choose_the_main_container():
+    line = "[[k8s.set_resources: set the {f:memory limit} of the sidecar of {t:admin} to {v:256Mi}]]"
+    assert question(read(line)).argument == "container"

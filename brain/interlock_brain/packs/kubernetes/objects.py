@@ -15,6 +15,7 @@ from interlock_brain.understanding.places import (
     EVERYWHERE,
     Place,
     combinations,
+    is_an_everyday_word,
     is_only_production,
     places_in,
 )
@@ -154,7 +155,8 @@ class _Search:
             doubts.append(f"I took this to mean each of {listed(map(_full_name, narrowed))}.")
             yield from (self._pinned([each], doubts) for each in narrowed)
         else:
-            yield self._pinned(narrowed, doubts)
+            rivals = [] if places or self._fixed else self._in_the_mentioned_environment(text, narrowed)
+            yield self._pinned([*narrowed, *rivals], doubts)
 
     def _without_places(self, text: str, places: list[Place]) -> tuple[str, list[Place]]:
         """The tagger may leave a place inside a name: "the staging kafka"."""
@@ -193,6 +195,15 @@ class _Search:
         for place in places_in(frame.near, inventory):
             found = [o for o in found if place.holds(o)] or found
         return found
+
+    def _in_the_mentioned_environment(self, text: str, found: list[Found]) -> list[Found]:
+        """In "Prod is down! Restart postgres", a closer name from elsewhere must not hide prod's own."""
+        words = (w for w in self._scene.passage.words if w.hint is Hint.PLACE and not is_an_everyday_word(w))
+        mentioned = [p for p in places_in((w.text for w in words), self._inventory) if p.is_environment]
+        if len(mentioned) != 1 or any(map(mentioned[0].holds, found)):
+            return []
+        fit, rivals = self._best(text, mentioned)
+        return [each for each in rivals if each.name != found[0].name] if fit <= Fit.PART else []
 
     def _doubts(
         self, text: str, fit: Fit, found: list[Found], left: list[Found], places: list[Place]
@@ -302,6 +313,8 @@ def with_container(located: Object, frame: Frame, *, needed: bool) -> Object:
         said = {word.lower for word in frame.words if word not in own and word.hint is not Hint.NONE}
         said |= {*re.findall(r"([\w-]+) (?:sidecar|container)\b", frame.words[0].line.text.lower())}
         main = main_container(found.name, found.containers, found.default_container) if needed else None
+        if len(found.containers) > 1 and frame.has("sidecar", "sidecars"):
+            main = None  # it may well be the one that is not meant
         chosen = said & {*found.containers} or {*filter(None, [main])}
     if len(chosen) == 1:
         container = chosen.pop()
