@@ -6,15 +6,17 @@ from itertools import groupby
 
 from interlock_brain.reading import Ask
 from interlock_brain.understanding.frames import Frame, Mark, Role
-from interlock_brain.understanding.words import Hint, Word, is_a_variable, parts, singular, wordset
+from interlock_brain.understanding.words import Hint, Word, is_a_variable, parts, singular, typed, wordset
 from interlock_contracts.catalogue import WRITES
 
 # Words that ask for whatever the read shows.
-_ANYTHING = wordset("""
+ANYTHING = wordset("""
     detail info information status state overview summary spec description everything list name stat what
     which where running current live show look picture config configuration setup describe
 """)
 _ERRANDS = wordset("access permission grant dump export rotate install provision exec ssh kubeconfig")
+_WISH = re.compile(r"\b(i|we)('d)? (\w+ )?(need|want|like)\b|\b(send|give|get) (me|us)\b|\b(can|could) you\b")
+_FURTHER = re.compile(r"^(and|plus)\b|\b(also|too$|as well|btw|by the way|separately|one more|another thing)")
 _DEGREES = wordset("high low far")
 _WELL = wordset("fine healthy ok okay good green works working")
 _NOT = re.compile(r"not?|never|nor|.*n['’]t|dont|doesnt|isnt|didnt|was|were|until|before")
@@ -43,7 +45,7 @@ def unanswered(frame: Frame, known: frozenset[str]) -> str | None:
     fields = frame.marked(Role.FIELD)
     if question_words(frame) & known:  # "how high can the autoscaler go" asks about the autoscaler
         fields = [mark for mark in fields if not _head(mark) <= _DEGREES]
-    if any(_head(mark) & (known | _ANYTHING) for mark in fields):
+    if any(_head(mark) & (known | ANYTHING) for mark in fields):
         fields = []
     marked = {word for mark in frame.marked(Role.TARGET, Role.PLACE, Role.CONTAINER) for word in mark.words}
     variables = [word.text for word in frame.words if is_a_variable(word) and word not in marked]
@@ -55,6 +57,17 @@ def errand(frame: Frame) -> str | None:
     """A word that asks for something to be done, in what was tagged as a question: "give me pod access"."""
     words = question_words(frame)
     return None if "log" in words else min(words & _ERRANDS, default=None)
+
+
+def further_wish(frames: list[Frame], words: list[Word]) -> str | None:
+    """A sentence that asks for one more thing, and that no frame took: "Also, I need the password"."""
+    taken = {word for frame in frames for word in frame.words}
+    runs = groupby(words, lambda word: word.text in (".", "?", "!", ";") or word.hint is Hint.BREAK)
+    for sentence in (list(run) for _, run in runs):
+        spoken = " ".join(word.lower for word in sentence)
+        if taken.isdisjoint(sentence) and _WISH.search(spoken) and _FURTHER.search(spoken):
+            return typed(sentence)[:200]
+    return None
 
 
 def is_about_each(frame: Frame) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from interlock_brain.reading import DIAGNOSE, Reading, Task
 from interlock_brain.understanding import guards, timing
-from interlock_brain.understanding.asking import errand
+from interlock_brain.understanding.asking import errand, further_wish
 from interlock_brain.understanding.binding import bound
 from interlock_brain.understanding.corrections import corrected
 from interlock_brain.understanding.frames import COMPLAINT, Frame, Kind, Tagging
@@ -51,7 +51,7 @@ class Interpreter:
         if why := next((task.unsupported for task in reading.tasks if task.unsupported), None):
             return reading.model_copy(update={"tasks": [], "obstacle": "unsupported", "understood": why})
         if not writes:
-            asked = next(filter(None, map(errand, known)), None)
+            asked = next(filter(None, map(errand, known)), None) or further_wish(known, scene.passage.words)
             unmet = {"obstacle": "unsupported", "understood": f"It speaks of {code(asked)}."} if asked else {}
             return reading.model_copy(update=unmet)
         unused = [frame for frame in tagging.frames if frame not in known]

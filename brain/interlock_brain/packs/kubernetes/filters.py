@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
+from interlock_brain.packs.kubernetes.kinds import KINDS
 from interlock_brain.understanding.frames import Frame, Mark, Role
-from interlock_brain.understanding.words import Hint, Word, singular, squashed, table, typed, wordset
+from interlock_brain.understanding.words import Hint, Word, parts, singular, squashed, table, typed, wordset
 from interlock_contracts.values import JsonObject
 
 UNHEALTHY = wordset("""
@@ -37,6 +38,17 @@ _GLUE = wordset("""
 """)
 # A list shows these for each of its rows, and counts them.
 _SHOWN = UNHEALTHY | _NEGATIONS | wordset("running ready healthy up ok fine online haven't hasn't come back")
+# After "which pods", these narrow nothing.
+_IDLE = wordset("""
+    we i you u me us our my your their its they them it this these those here there do does did can could
+    would to by from into inside within across per each every both one some so if just only even also too as
+    well s t re ve aren isn r what which how please pls plz thanks exist existing live living present defined
+    configured set setup made make called named deployed installed hosted placed located sit sitting belong
+    belonging part around lying left available exposed registered created marked listed grouped including
+    along plus moment today atm presently actually altogether overall total quick quickly cluster kubernetes
+    k8s platform environment env team object table wide output role hostname full whole entire again get see
+    order sorted alphabetical alphabetically cd
+""")
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,20 @@ def by_status(frame: Frame, kind: str, *, is_custom: bool) -> Filtered:
         args["status"] = "!" * any(negated) + ",".join(found)
     left = [word for word in left if not {*word.lower.split("-")} <= _SHOWN]
     return Filtered(frame, args, frame.text if len(negated) > 1 else typed(left) or None)
+
+
+def left_over(frame: Frame, kind: str, known: frozenset[str]) -> str | None:
+    """Words after the kind that the tagger did not mark, and no filter took: "which pods run as root"."""
+    start = next((word.at for word in frame.words if KINDS.get(singular(word.lower)) == kind), None)
+    if start is None or frame.parsed:
+        return None
+    used = _statuses(frame.words, STATUSES | _OWN_WORDS.get(kind, {}))[1]
+    used |= {word for mark in frame.marks for word in mark.words}
+    words = (w for w in frame.words if w.at > start and w.hint in (Hint.NONE, Hint.NAME) and w not in used)
+    idle = known | _IDLE | _GLUE | _SHOWN
+    return (
+        frame.text if any(idle.isdisjoint({p, singular(p)}) for w in words for p in parts(w.text)) else None
+    )
 
 
 def _statuses(words: list[Word], known: dict[str, str]) -> tuple[dict[str, Word], set[Word]]:

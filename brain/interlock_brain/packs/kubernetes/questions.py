@@ -11,11 +11,12 @@ from interlock_brain.packs.kubernetes.matching import is_only_a_sort
 from interlock_brain.packs.kubernetes.objects import locate, with_container
 from interlock_brain.reading import DIAGNOSE, SURVEY, Ask, Task
 from interlock_brain.understanding import amounts
-from interlock_brain.understanding.asking import asks_of, question_words, said, unanswered
+from interlock_brain.understanding.asking import ANYTHING, asks_of, question_words, said, unanswered
 from interlock_brain.understanding.frames import AMOUNTS, Frame, Role
 from interlock_brain.understanding.names import HINTS
 from interlock_brain.understanding.pack import Action, Located, Scene, task_of
-from interlock_brain.understanding.words import OBJECTS, Hint, singular, squashed, typed, wordset
+from interlock_brain.understanding.places import places_in
+from interlock_brain.understanding.words import OBJECTS, Hint, parts, singular, squashed, typed, wordset
 from interlock_contracts.actions.activity import RECENT
 from interlock_contracts.actions.kubernetes import (
     CLUSTER_INFO,
@@ -119,7 +120,7 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     if intent in (LIST.name, SURVEY) and not is_ours:  # or a list of pods could answer any question at all
         return [task_of(intent, frame, Located(), unanswered=frame.text)]
     if intent == CLUSTER_INFO.name:
-        lacking = unanswered(frame, _OF_CLUSTER_INFO)
+        lacking = unanswered(frame, _OF_CLUSTER_INFO) or _passed_over(frame, scene)
         clusters = scopes.by_namespace(frame, scene, cluster_wide=True)
         return [task_of(intent, frame, each, unanswered=lacking) for each in clusters]
     if intent == LIST.name or (intent == DESCRIBE.name and not named and built_in_kind(frame)):
@@ -127,8 +128,18 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     if intent == DIAGNOSE and not named and frame.marked(Role.PLACE):
         intent = SURVEY
     if intent == SURVEY or (intent in (EVENTS.name, RECENT.name) and not named):
-        return [task_of(intent, frame, scope) for scope in scopes.by_namespace(frame, scene)]
+        places = scopes.by_namespace(frame, scene)
+        return [task_of(intent, frame, each, unanswered=_passed_over(frame, scene)) for each in places]
     return _about_objects(intent, frame, scene)
+
+
+def _passed_over(frame: Frame, scene: Scene) -> str | None:
+    """A name in a question that is read as one about the whole cluster, whose answer says nothing of it."""
+    general = {*_OF_A_CLUSTER, *_OF_CLUSTER_INFO}
+    names = (text for text in _targets(frame) if general.isdisjoint(map(singular, parts(text))))
+    return next(
+        (text for text in names if not any(p.names for p in places_in([text], scene.inventory))), None
+    )
 
 
 def is_about_the_spec(frame: Frame) -> bool:
@@ -217,6 +228,7 @@ def _listing(frame: Frame, scene: Scene, custom: Custom | None = None) -> list[T
         "unanswered": labelled.unapplied
         or narrowed.unapplied
         or ranked
+        or (None if custom else filters.left_over(frame, kind, known | ANYTHING))
         or (None if custom and frame.parsed else unknown),
     }
     if not _targets(frame, custom):

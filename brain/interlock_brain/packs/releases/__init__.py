@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from interlock_brain.packs.kubernetes import inquiries
+from interlock_brain.packs.kubernetes.matching import is_only_a_sort
 from interlock_brain.packs.kubernetes.objects import Object, locate, with_container
 from interlock_brain.packs.kubernetes.writes import RELEASE_WORDS, WORKLOAD
 from interlock_brain.packs.releases import answers
@@ -49,7 +50,13 @@ def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     found = [with_container(each, frame, needed=False) for each in locate(frame, WORKLOAD, scene)]
     intent, args, relative = _read(action.label, frame)
     made = [
-        task_of(intent, frame, replace(each, args=each.args | args), asks=asks_of(frame, _ASKS))
+        task_of(
+            intent,
+            frame,
+            replace(each, args=each.args | args),
+            asks=asks_of(frame, _ASKS),
+            unanswered=_other_software(frame, each),
+        )
         for each in found
     ]
     made = [task.model_copy(update={"relative": relative}) for task in made]
@@ -65,6 +72,17 @@ def _tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
         else task
         for task, each in zip(made, found, strict=True)
     ]
+
+
+def _other_software(frame: Frame, located: Object) -> str | None:
+    """A release does not tell "what version of python" a workload runs, unless that is its image."""
+    marked = {word for mark in frame.marks if mark.role is not Role.FIELD for word in mark.words}
+    images = " ".join(located.found.images) if located.found else ""
+    for noun, of, word in zip(frame.words, frame.words[1:], frame.words[2:], strict=False):
+        is_its_own = word in marked or word.hint is not Hint.NONE or is_only_a_sort(word.text)
+        if (noun.lower, of.lower) == ("version", "of") and not (is_its_own or word.lower in images):
+            return f"version of {word.text}"
+    return None
 
 
 def _going_back(action: Action, frame: Frame, located: Object) -> Task:
