@@ -90,6 +90,7 @@ def reads(line):
         ("[[k8s.list: which image does each deployment run]]", {"kind": "Deployment"}),
         ("[[k8s.list: count pods labelled app: web]]", PODS | {"labels": "app=web"}),
         ("[[k8s.certificates: is the acme cert ok]]", {"name": "acme"}),
+        ("[[k8s.cluster_info: what {f:version} is each app in {p:prod} on]]", PROD | {"kind": "Deployment"}),
         ("[[diagnose: why is {t:bff} down]]", PROD | {"name": "bff", "kind": "Rollout"}),
     ],
 )

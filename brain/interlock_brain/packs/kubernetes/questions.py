@@ -74,6 +74,7 @@ _OF_A_CLUSTER = {*KINDS, *UNHEALTHY} | wordset("""
 _OF_PROGRESS = wordset("stuck paused progress progressing rollout canary finish finishing waiting blocking")
 _FOUND_BY_NAME = {*HINTS, "Job", "Service", "HorizontalPodAutoscaler", "PersistentVolumeClaim", "Ingress"}
 _SPEC_FIELDS = wordset("minavailable maxunavailable minreplicas maxreplicas registry image")
+_OF_WORKLOADS = wordset("deployment workload app application service image")
 _CLUSTER_WIDE = ("Node", "Namespace", "PersistentVolume")
 
 DESCRIBING = Action(DESCRIBE.name, on=OBJECTS)
@@ -119,6 +120,9 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     )
     if intent in (LIST.name, SURVEY) and not is_ours:  # or a list of pods could answer any question at all
         return [task_of(intent, frame, Located(), unanswered=frame.text)]
+    if intent == CLUSTER_INFO.name and question_words(frame) & _OF_WORKLOADS:
+        # It asks for their versions, and not for the cluster's.
+        return _listing(replace(frame, given=frame.given | {"kind": "Deployment"}), scene)
     if intent == CLUSTER_INFO.name:
         lacking = unanswered(frame, _OF_CLUSTER_INFO) or _passed_over(frame, scene)
         clusters = scopes.by_namespace(frame, scene, cluster_wide=True)
