@@ -22,7 +22,6 @@ FOLDERS = [Path(__file__).with_name("corpus"), *(pack.folder / "corpus" for pack
 
 _SPAN = re.compile(r"\[\[([\w.]+): ?(.*?)\]\](?!\])", re.S)
 _ARGUMENT = re.compile(r"\{([tspcfvox+-]):([^{}]+)\}")
-_WRITES = {*WRITES, *(label for pack in PACKS for label in pack.other_changes)}
 _KINDS = {"workloads": "Deployment", "cronjobs": "CronJob", "pods": "Pod", "nodes": "Node"}
 
 
@@ -126,7 +125,7 @@ def _aligned(words: list[Word], runs: list[tuple[str, _Place]]) -> list[_Place]:
 
 
 def _kind(labels: set[str], roles: set[Role], is_reply: bool) -> Kind:
-    writes = labels & _WRITES
+    writes = labels & WRITES.keys()
     holds = labels & (HOLDS - {"retraction"} if is_reply else HOLDS)
     if holds - {"later"}:
         return Kind.TALK

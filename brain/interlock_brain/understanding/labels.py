@@ -18,18 +18,17 @@ class Labels:
     def __init__(self, packs: Sequence[Pack]) -> None:
         self.packs = packs
         self.actions: dict[str, Action] = {}
-        self.other_changes, self.other_questions = {CHANGE: "make a change"}, {QUESTION: ""}
+        self.other_questions = {QUESTION: ""}
         self._pack_of: dict[str, Pack] = {}
         for pack in packs:
             own = {action.label: action for action in pack.actions}
             own |= {name: own[label] for name, label in pack.aliases.items()}
             self.actions |= own
             self._pack_of |= dict.fromkeys(own, pack)
-            self.other_changes |= pack.other_changes
             self.other_questions |= pack.other_questions
         self.reads = {*self.actions, COMPLAINT} - WRITES.keys()
         # Every label that asks for something, whether or not it can be had.
-        self.asking = {*self.actions, *self.other_changes, *self.other_questions, COMPLAINT, OTHER}
+        self.asking = {*self.actions, *self.other_questions, CHANGE, COMPLAINT, OTHER}
 
     def tasks(self, frame: Frame, scene: Scene) -> list[Task]:
         """Has the frame's pack resolve it. The frame must have all the arguments that it will get."""

@@ -27,12 +27,9 @@ def obstacle(tagging: Tagging, labels: Labels) -> Objection | None:
         return Objection(f"It says {hold.quoted}.", _HELD.get(hold.label, "not_a_request"))
     if kind in (Kind.TALK, Kind.TIMED):
         return Objection("", "not_a_request" if kind is Kind.TALK else "later")
-    if (change := first(*labels.other_changes)) and (
-        change.parsed or change.label != CHANGE or not outweighs
-    ):
+    if (change := first(CHANGE)) and (change.parsed or not outweighs):
         flags = [f" I do not understand {code(m.text)}." for m in change.marked(Role.EXTRA) if change.parsed]
-        says = f"It asks to {labels.other_changes[change.label]}: {change.quoted}."
-        return Objection(says + "".join(flags), "unsupported")
+        return Objection(f"It asks to make a change: {change.quoted}.{''.join(flags)}", "unsupported")
     if (other := first(OTHER)) and not outweighs:
         says = f"It also asks: {other.quoted}." if task else ""
         return Objection(says, "unsupported" if write or is_sure else "out_of_scope")

@@ -73,8 +73,7 @@ class Pack:
     alert: Callable[[Post, Names], list[Frame]] = lambda *_: []
     # Actions of the catalogue that the corpus does not tell from another: the label of each.
     aliases: Mapping[str, str] = field(default_factory=dict)
-    # Labels that are understood, and that the catalogue cannot serve: what each asks for.
-    other_changes: Mapping[str, str] = field(default_factory=dict)
+    # Questions that are understood, and that the catalogue cannot answer: what each asks for.
     other_questions: Mapping[str, str] = field(default_factory=dict)
 
 

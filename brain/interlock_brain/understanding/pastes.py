@@ -25,7 +25,7 @@ def with_pastes_read(tagging: Tagging, passage: Passage, labels: Labels) -> Tagg
         return Tagging(tagging.odds, frames, loose)
     said = {frame.label for frame in asking}
     kind = Kind.REQUEST if said & WRITES.keys() else Kind.QUESTION
-    kind = Kind.CHANGE if said & labels.other_changes.keys() else kind
+    kind = Kind.CHANGE if CHANGE in said else kind
     # Only the words around a command can say that it is not for now, or is only asked about.
     held = {other: tagging.odds.get(other, 0) for other in (Kind.TALK, Kind.TIMED, Kind.QUESTION)}
     held = {other: odds for other, odds in held.items() if other is not kind}
