@@ -53,8 +53,8 @@ def train(examples: Sequence[Example], base: Path, out: Path, run: Run, say: Cal
     labels = sorted({"", *(label for example in examples for label in example.labels)})
     frozen = {name: torch.from_numpy(weight) for name, weight in base_weights(base)}
     adapter = network.new_adapter(frozen, {"labels": len(labels), "roles": len(Role), "kinds": len(Kind)})
-    if run.start:
-        _load(adapter, labels, run.start / ADAPTER)
+    is_whole = run.start and _load(adapter, labels, run.start / ADAPTER)
+    earlier = {name: weight.detach().clone() for name, weight in adapter.items()}
 
     batches: list[list[Row]] = []
     for epoch in range(run.epochs):
@@ -71,13 +71,15 @@ def train(examples: Sequence[Example], base: Path, out: Path, run: Run, say: Cal
             say(f"step {step} of {len(batches)}: loss {recent:.3f}, {time.monotonic() - started:.0f} s")
             recent = 0
 
-    stored = {name: weight.detach().half().numpy() for name, weight in adapter.items()}
+    # The mean of two trainings errs less than either: each has slips of its own.
+    final = {name: (weight + earlier[name]) / 2 for name, weight in adapter.items()} if is_whole else adapter
+    stored = {name: weight.detach().half().numpy() for name, weight in final.items()}
     save_file(stored, out / ADAPTER, {"labels": ",".join(labels)})
     network.export({name: torch.from_numpy(w) for name, w in merged(base, stored).items()}, out / NETWORK)
 
 
-def _load(adapter: network.Weights, labels: list[str], path: Path) -> None:
-    """A label or a kind that the earlier weights lack keeps its new, random column."""
+def _load(adapter: network.Weights, labels: list[str], path: Path) -> bool:
+    """False if the earlier weights lack a label, which then keeps its new, random column."""
     with safe_open(path, "torch") as stored:
         earlier = stored.metadata()["labels"].split(",")
         shared = [label for label in labels if label in earlier]
@@ -86,8 +88,8 @@ def _load(adapter: network.Weights, labels: list[str], path: Path) -> None:
             if name.startswith("labels."):
                 weight.data[..., ours] = stored.get_tensor(name)[..., theirs].float()
             else:
-                tensor = stored.get_tensor(name)
-                weight.data[..., : tensor.shape[-1]] = tensor
+                weight.data.copy_(stored.get_tensor(name))
+    return shared == labels
 
 
 def _row(tokens: list[Token], kind: Kind, pieces: Pieces, labels: list[str]) -> Row:

@@ -77,6 +77,9 @@ _ONLY_A_REHEARSAL = re.compile(
     r"((as|just) a |in )?dry[ _-]?run( mode| only| first| please| [:=] (yes|true))?"
 )
 _EXCEPT = re.compile(r"\b(except|excluding|apart from|other than|but (not|keep|leave)|(older|newer) than)\b")
+_SOME_OF = re.compile(
+    r"\b((\d+|one|two|three|some|any|either|half|most|several|few|couple|rest|part) of|some|several|a few)\b"
+)
 _PART_OF_A_KEY = re.compile(
     r"\b((item|element|member|field|message)s? (of|in)"
     r"|(?!all|everything|ttl|expiry)\w+ (from|out of|off)) (the )?(\w+ (?=KEY (set|hash|list|queue)))?KEY"
@@ -143,6 +146,8 @@ def a_set(case: Case) -> Objection | None:
         return Objection(
             f"It asks to {action.does}, for {code(left[0].text)}, which I cannot list.", "unsupported"
         )
+    if gathered and (some := _SOME_OF.search(_spoken(frame.words))):
+        return Objection(f"It says {code(some[0])}, and not which.", "unclear")
     used = {word for each in case.frames for mark in each.marks for word in mark.words}
     for clause in clauses(case.words) if gathered else []:
         spared = [word for word in clause if word.hint in _NAMING and word not in used]

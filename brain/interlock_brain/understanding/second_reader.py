@@ -54,7 +54,7 @@ _RESERVATIONS = re.compile(
     r"\b(unless|until|till|once|provided|assuming|except|excluding|only|instead|rather|wait|hold|pending|yet|maybe"
     r"|perhaps|might|actually|cancel|ignore|disregard|nvm|mind|leave|skip|meant?|example|hypothetically|draft|runbook"
     r"|approv\w+|reject\w*|denied|declined|vetoed|withdrawn|cancell?ed|dry|dry[_-]run|keep|stay|joke|kidding|typo|oops|sorry|tonight|tomorrow|later|temporar\w+"
-    r"|tmrw|next time|postponed|duplicate"
+    r"|tmrw|next time|postponed|duplicate|(i|we) will|(i|we)'ll"
     r"|don't|dont|do not|if(?! (you|possible))|myself)\b"
     r"|^((and|but|thanks|please) )?(just|also|after|when|whenever|before|as (soon|long) as|should|from"
     r"|every|each|t-\d|(in|at|for) (\d|an? |about|the next))"

@@ -187,6 +187,8 @@ def _before(mark: Mark) -> str:
 
 
 def _is_a_number(word: Word) -> bool:
+    if word.lower == "one":  # mostly a pronoun: "the agreed one"
+        return bool(re.search(r"\b(to|at|on|with|just|only) $", word.line.text[: word.start], re.I))
     return word.hint in VALUES or (word.hint is Hint.NONE and word.lower in amounts.NUMBER_WORDS)
 
 

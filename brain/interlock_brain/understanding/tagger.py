@@ -20,7 +20,9 @@ from interlock_brain.understanding.words import Hint, Word
 _ROLES, _KINDS = list(Role), list(Kind)
 # What a change of label costs, in log odds: inside a clause, and at its edge.
 _SWITCH, _SWITCH_AT_EDGE = 2.5, 0.3
-_RULED_OUT = re.compile(r"(?<!why )\b(not|instead of|rather than)( (in|on|the))?$")
+_RULED_OUT = re.compile(
+    r"(?<!why )\b(not|instead of|rather than|(?<!well )(?<!such )as|next to)( (in|on|the))?$"
+)
 _CLOSER_LOOKS = 2
 _SURELY = 0.95
 _OPENING = 4  # words, at least, of the first lines of a very long ticket

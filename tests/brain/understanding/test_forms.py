@@ -10,9 +10,6 @@ RESTART = [("k8s.restart", {"namespace": "payments", "name": "checkout"})]
 @pytest.mark.parametrize(
     ("text", "understood"),
     [
-        ("set WORKERS to 8 on checkout", "variable"),
-        ("raise the connection pool of checkout to 15", "connection pool"),
-        ("increase the JVM heap of ledger to 2g", "heap"),
         ("run nightly-reindex for customer 8812 only", "8812"),
         ("do a dry run of nightly-reindex", "dry run"),
         ("Increase the LimitRange to 2Gi for checkout", "LimitRange"),
@@ -22,6 +19,18 @@ def test_a_change_that_is_not_in_the_catalogue_goes_to_a_person_who_is_told_what
     reading = SANDBOX.read(text)
     assert (reading.obstacle, reading.tasks) == ("unsupported", [])
     assert understood in reading.understood
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set WORKERS to 8 on checkout",
+        "raise the connection pool of checkout to 15",
+        "increase the JVM heap of ledger to 2g",
+    ],
+)
+def test_a_setting_is_no_replica_count_or_memory_limit(text):
+    assert [task.intent for task in SANDBOX.read(text).tasks] == ["k8s.set_env"]
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,7 @@ def test_each_target_gets_its_own_value(ticket):
     [
         ("k8s.scale", "up"),
         ("k8s.scale", "to {v:2Gi}"),
+        ("k8s.scale", "to the agreed one"),
         ("k8s.scale", "needs {+:a} lot more"),
         ("k8s.set_image", "to the new {v:one}"),
         ("k8s.scale", "to {v:-1}"),
