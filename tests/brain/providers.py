@@ -51,7 +51,7 @@ class Provider:
     def check(self, request):
         for function in functions(request):
             require(re.fullmatch(r"[\w-]{1,64}", function["name"]), "Invalid 'tools[].function.name'.")
-            arrays = [part for part in parts(function["parameters"]) if part.get("type") == "array"]
+            arrays = [part for part in parts(function.get("parameters", {})) if part.get("type") == "array"]
             require(all("items" in array for array in arrays), "array schema missing items")
         asked = [call["id"] for message in tool_turns(request) for call in message["tool_calls"]]
         answered = [message["tool_call_id"] for message in request["messages"] if message["role"] == "tool"]
@@ -159,7 +159,9 @@ class Gemini3(Provider):
         super().check(request)
         signed = all(m["tool_calls"][0].get("extra_content") == self.extra for m in tool_turns(request))
         require(signed, "Function call is missing a thought_signature in functionCall parts.")
-        for part in (part for function in functions(request) for part in parts(function["parameters"])):
+        for part in (
+            part for function in functions(request) for part in parts(function.get("parameters", {}))
+        ):
             require("enum" not in part or part.get("type") == "string", "enum: only allowed for STRING type")
             require(part.get("type") != "object" or part["properties"], "properties: should be non-empty")
 

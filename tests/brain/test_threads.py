@@ -88,12 +88,12 @@ def test_a_healthy_workload_answers_whether_anything_is_wrong(say):
     assert say("is anything wrong with checkout?")["status"] == "resolved"
 
 
-def test_a_rollback_of_a_change_of_configuration_goes_to_a_person(world, say):
+def test_a_rollback_of_a_change_of_configuration_leaves_the_image_alone(world, say):
     image = world.cluster.container("payments", "checkout")["image"]
     world.cluster.set_container("payments", "checkout", env=[{"name": "DB_POOL", "value": "2"}])
     world.cluster.rolled_out("Deployment", "payments", "checkout")
     ticket = say("roll back checkout")
-    assert (ticket["status"], ticket["actions"]) == ("escalated", [])
+    assert [action["name"] for action in ticket["actions"]] == ["k8s.undo_rollout"]
     assert "DB_POOL" in ticket["reply"]
     assert world.cluster.container("payments", "checkout")["image"] == image
 
@@ -101,7 +101,7 @@ def test_a_rollback_of_a_change_of_configuration_goes_to_a_person(world, say):
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        ("what is DB_POOL set to on checkout?", "4 of 4 replicas"),
+        ("how much memory is checkout really using?", "4 of 4 replicas"),
         ("why is checkout slow?", "4 of 4 replicas"),
     ],
 )

@@ -122,10 +122,9 @@ def tool_schema(tool: Tool) -> dict[str, Any]:
         each = "Each as NAME=value, or as NAME- to remove it."
         properties[name] = {"type": "array", "items": {"type": "string"}, "description": each}
     parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
-    return {
-        "type": "function",
-        "function": {"name": tool.name, "description": tool.summary, "parameters": parameters},
-    }
+    function = {"name": tool.name, "description": tool.summary}
+    # Gemini refuses an object with no properties.
+    return {"type": "function", "function": function | ({"parameters": parameters} if properties else {})}
 
 
 def _closed(**properties: dict[str, Any]) -> dict[str, Any]:
