@@ -22,7 +22,7 @@ WHERE = {"cluster": "main", "kind": "Deployment", **CART}
 SIDES = {"left": "staging", "right": "prod"}
 NODE = NodeRoom(name="n", fits=9, limit="cpu", free={"cpu": "1", "memory": "1Gi", "pods": "9"})
 ROOM = Room(cluster="main", requests={"cpu": "0.1"}, wanted=8, on_nodes=9, nodes=[NODE], total_nodes=1)
-ENDS = datetime.now(UTC) + timedelta(days=3, hours=6)
+ENDS = datetime.now(UTC) + timedelta(days=3, minutes=55)  # the test may run long after this import
 
 
 def pair(left, right, **more):

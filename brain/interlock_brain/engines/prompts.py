@@ -110,6 +110,14 @@ def _typed(name: str, value: object) -> object:
 @cache
 def tool_schema(tool: Tool) -> dict[str, Any]:
     """Not strict: that would need a union with null for each optional argument, and Anthropic allows 16."""
+    function: dict[str, Any] = {"name": tool.name, "description": tool.summary}
+    if properties := _properties(tool):  # Gemini refuses an object with none
+        required = tool.arguments.model_json_schema().get("required", [])
+        function["parameters"] = {"type": "object", "properties": properties, "required": required}
+    return {"type": "function", "function": function}
+
+
+def _properties(tool: Tool) -> dict[str, Any]:
     schema = tool.arguments.model_json_schema()
     properties = {}
     for name, field in schema["properties"].items():
@@ -121,10 +129,7 @@ def tool_schema(tool: Tool) -> dict[str, Any]:
     for name in tool.maps:
         each = "Each as NAME=value, or as NAME- to remove it."
         properties[name] = {"type": "array", "items": {"type": "string"}, "description": each}
-    parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
-    function = {"name": tool.name, "description": tool.summary}
-    # Gemini refuses an object with no properties.
-    return {"type": "function", "function": function | ({"parameters": parameters} if properties else {})}
+    return properties
 
 
 def _closed(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -141,9 +146,7 @@ def _list_of(item: dict[str, Any]) -> dict[str, Any]:
 
 
 _TYPES: dict[str, str] = {
-    name: field["type"]
-    for tool in ACTIONS.values()
-    for name, field in tool_schema(tool)["function"]["parameters"]["properties"].items()
+    name: field["type"] for tool in ACTIONS.values() for name, field in _properties(tool).items()
 } | {"environment": "string", "when": "string"}
 _MAPS = {name for tool in ACTIONS.values() for name in tool.maps}
 _TEXT, _NUMBER = {"type": "string"}, {"type": "number"}

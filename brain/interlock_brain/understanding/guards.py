@@ -58,7 +58,7 @@ class Case:
 
 _NEUTRAL = wordset("""
     the of new current requested desired target number no count it its s value total to and or back each per
-    all both hard upper lower at
+    all both hard upper lower at up
 """)
 _OFTEN_IN_CAPITALS = wordset("cpu gpu pvc ram ttl hpa min max replica memory limit request")
 _NOT_NOW = re.compile(

@@ -17,7 +17,7 @@ _FIELD = r"""["']?[\w.]{1,30}["']?: *["']?[\w.-]{0,60}["']?"""
 _FIELDS = re.compile(rf"[+-]? *{_FIELD}|\{{(?!.*(?:level|msg|message|time)){_FIELD}(?:, *{_FIELD}){{0,5}}\}}")
 # A refusal, irony, a correction in sed's words, or a command that may be commented out.
 _SIGN = re.compile(
-    r"[❌🚫⛔🛑🙅🙄🙃😉😜😏😂🤣🤡]|:(x|no_entry\w*|\w*roll_?eyes|wink|upside_down_face|joy|troll\w*):"
+    r"[❌🚫⛔🛑🙅🙄🙃😉😜😏😂🤣🤡😀😁😄😆]|:(x|no_entry\w*|\w*roll_?eyes|wink|upside_down_face|joy|troll\w*):"
     r"|(?<!\S)(/s|jk|lol|;-?\))(?!\w)|\bs/\w+/\w|^(#|//) ?(kubectl|k|redis-cli) ",
     re.I | re.M,
 )

@@ -25,6 +25,7 @@ from interlock_brain.understanding.words import (
     Hint,
     Word,
     fold,
+    is_a_variable,
     parts,
     squashed,
     typed,
@@ -54,10 +55,10 @@ _RESERVATIONS = re.compile(
     r"\b(unless|until|till|once|provided|assuming|except|excluding|only|instead|rather|wait|hold|pending|yet|maybe"
     r"|perhaps|might|actually|cancel|ignore|disregard|nvm|mind|leave|skip|meant?|example|hypothetically|draft|runbook"
     r"|approv\w+|reject\w*|denied|declined|vetoed|withdrawn|cancell?ed|dry|dry[_-]run|keep|stay|joke|kidding|typo|oops|sorry|tonight|tomorrow|later|temporar\w+"
-    r"|tmrw|next time|postponed|duplicate|(i|we) will|(i|we)'ll"
+    r"|tmrw|next time|postponed|duplicate of|you( will|'ll)|(i|we)( will|'ll) (?!watch|monitor|check)\w+"
     r"|don't|dont|do not|if(?! (you|possible))|myself)\b"
     r"|^((and|but|thanks|please) )?(just|also|after|when|whenever|before|as (soon|long) as|should|from"
-    r"|every|each|t-\d|(in|at|for) (\d|an? |about|the next))"
+    r"|(every|each) (?!run|pod|request)\w+|t-\d|(in|at|for) (\d|an? |about|the next))"
 )
 _SET_ASIDE_IN_ERROR = re.compile(
     r"\b(tonight|tomorrow|not before|only (after|if|when|once)|dry[ _-]?run|hold off|wait (for|until))\b",
@@ -217,7 +218,7 @@ def _may_be_an_argument(clause: list[Word], taken: list[Mark], loose: list[Mark]
     used = {word for mark in taken for word in mark.words}
     known = {part for mark in taken for part in (squashed(mark.text), *parts(mark.text))}
     spare = [word for word in clause if word not in used and squashed(word.text) not in known]
-    is_a_name = len(clause) <= 3 and any(word.hint in _NAMES for word in spare)
+    is_a_name = len(clause) <= 3 and any(word.hint in _NAMES or is_a_variable(word) for word in spare)
     label = clause[: next((at for at, word in enumerate(clause[:4]) if word.text == ":"), 0)]
     is_a_field = label and label[0].start == 0 and not {word.lower for word in label} & _ABOUT_THE_TICKET
     is_a_field = is_a_field and not used & {*clause} and 1 < len(clause) - len(label) <= 4

@@ -20,7 +20,7 @@ _DIRECTION = re.compile(
     r"|(down|reduce|decrease|lower(?! bound| limit)|cut|shrink|drop|trim|shorten))(?![\w-])"
 )
 _OLD = re.compile(r"(current|bad|old|broken|from)( \w+){0,2} ?[:=] *", re.I)
-_NEW = re.compile(r"(target|new|desired|requested|wanted|min\w*|max\w*)( \w+){0,2} ?[:=] *", re.I)
+_NEW = re.compile(r"(target|new|desired|requested|wanted|min\w*|max\w*|memory|cpu)( \w+){0,2} ?[:=] *", re.I)
 _TAKEN_BACK = re.compile(r"\b(back out( (?!to )\S+)?|roll back|revert|undo) $", re.I)
 _SEPARATORS = (",", ";", "and", "/", "&", ".", "with")
 

@@ -23,7 +23,8 @@ sentences:
   courtesy:
     - "[<greeting>] [<please>] [many] [thanks|thx|ty|ta|thank you|cheers|tia] [so much|a lot|in advance|all|team]"
     - "[best|kind] regards"
-    - "([when] <soon>|urgent|no rush|[and] then|<leisure>|<label>|reason|why|summary|description|context|background|details)"
+    - "([when] <soon>|urgent|no rush|[and] then|<leisure>|<label>|reason|why|summary|description|context|background|details|justification|impact|what)"
+    - "[<please>] (go ahead|do it) [<soon>|<leisure>] [<please>]"
     - "[<please>] [<ask>] [<please>] run [this|these|it|the following] [for me] [<please>]"
     - "(priority|severity|risk) (low|medium|high|normal|urgent|p1|p2|p3|p4)"
   detail:

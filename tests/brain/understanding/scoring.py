@@ -26,7 +26,10 @@ def judge(world, case):
 def _is_as_labelled(write, label):
     name, args = write
     return name == label.name and all(
-        comparable(k, args.get(k)) == comparable(k, v) for k, v in label.args.items()
+        comparable(k, args.get(k)) == comparable(k, v)
+        for k, v in label.args.items()
+        # The specialist finds the container that has the variable.
+        if k in args or (name, k) != ("k8s.set_env", "container")
     )
 
 

@@ -43,6 +43,8 @@ DOUBTED = [
     ("another_environment", "[[k8s.restart: restart {t:admin}]] @staging"),
     ("another_environment", "[[k8s.restart: restart {t:admin}]]\nEnvironment: QA"),
     ("a_word_left_over", "[[k8s.restart: restart {t:admin}]], reports"),
+    ("a_word_left_over", "[[k8s.scale: Scale {t:admin} to {v:0}]] and you'll see who is on call"),
+    ("a_word_left_over", "[[k8s.scale: scale {t:admin} to {v:6}]] (MAX_PROCESSES)"),
     ("a_word_left_over", "[[k8s.restart: Restart {t:admin}]]. I will raise this on the day."),
     ("a_word_left_over", "[[k8s.restart: {t:admin} restart?]]"),
     ("a_word_left_over", "[[k8s.restart: restart {t:admin}]]\n--\nonly after Dana agrees"),

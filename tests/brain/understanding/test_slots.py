@@ -196,3 +196,13 @@ def test_a_time_with_no_unit_is_confirmed():
 def test_bounds_in_the_wrong_order_get_a_question():
     reading = read("[[k8s.set_autoscaler: set {t:admin} to {f:min} {v:12} {f:max} {v:6}]]")
     assert "over a maximum" in reading.tasks[0].gap.question
+
+
+def test_a_sidecar_that_is_named_in_the_reason_is_not_the_main_container():
+    ticket = "the istio sidecar of {p:prod} {t:emailservice} is full, [[k8s.set_resources: try {v:1Gi}]]"
+    assert plan(read(ticket))[0]["container"] == "istio-proxy"
+
+
+def test_bounds_for_a_workload_with_no_autoscaler_are_not_plain():
+    reading = read("[[k8s.set_autoscaler: set the {f:max} on {t:admin} to {v:16}]]")
+    assert reading.review == ["I see no autoscaler for `admin`."]

@@ -55,7 +55,8 @@ class World:
         self.objects = [Found(cluster="main", kind="Node", name=node) for node in nodes]
         for (namespace, name), workload in self.workloads.items():
             place = {"cluster": "main", "namespace": namespace}
-            self.objects.append(Found(kind=workload.get("kind", "Deployment"), name=name, **place))
+            kind = workload.get("kind", "Deployment")
+            self.objects.append(Found(kind=kind, name=name, autoscaled="hpa" in workload, **place))
             stem = name if workload.get("kind") == "StatefulSet" else f"{name}-6d5f7c9b8"
             pods = [f"{stem}-{n if stem == name else f'x2k4{n}'}" for n in range(workload["replicas"])]
             self.objects += [Found(kind="Pod", name=pod, owner=name, **place) for pod in pods]

@@ -311,9 +311,13 @@ def with_container(located: Object, frame: Frame, *, needed: bool) -> Object:
     else:
         own = {word for mark in frame.marked(Role.TARGET, Role.OLD) for word in mark.words}
         said = {word.lower for word in frame.words if word not in own and word.hint is not Hint.NONE}
-        said |= {*re.findall(r"([\w-]+) (?:sidecar|container)\b", frame.words[0].line.text.lower())}
+        line = frame.words[0].line.text.lower()
+        said |= {*re.findall(r"([\w-]+) container\b", line)}
+        said |= {
+            name for word in re.findall(r"([\w-]+) sidecar\b", line) for name in _containers(word, found)
+        }
         main = main_container(found.name, found.containers, found.default_container) if needed else None
-        if len(found.containers) > 1 and frame.has("sidecar", "sidecars"):
+        if len(found.containers) > 1 and "sidecar" in line:
             main = None  # it may well be the one that is not meant
         chosen = said & {*found.containers} or {*filter(None, [main])}
     if len(chosen) == 1:

@@ -45,7 +45,8 @@ sentences:
     - <workload> [needs|back to|up to|down to|to|{old} to] {value} <pods> [<at>]
     - <one> (up|down) to {value} [<at>]
     - (run|put) <workload> (at|on|with) {value} <pods> [<at>]
-    - (go to|give <workload>|need) {value} <pods> [(of|for|on) <workload>]
+    - (go to|give <workload>|need|get|have|run) {value} <pods> [(of|for|on) <workload>]
+    - "{value} <pods> (of|for) <one>"
     - "[<one>] [add|need|give <workload>] {more} (more|extra|additional) ([{place}] {target} <pods> [<at>]|<pods> [(to|for|of|on) <workload>])"
     - add {more} <pods> [(to|for|of) <workload>]
     - take {less} <pods> (off|from) <workload>
@@ -60,6 +61,7 @@ sentences:
     - cordon [off] [<node>]
     - mark <node> [as] unschedulable
     - ((stop|block|disable) scheduling on <node>|take <node> out of scheduling|put a cordon on <node>|fence off <node>)
+    - stop new pods [from] (landing|being scheduled) on <node>
   k8s.uncordon:
     - (uncordon|un-cordon) [<node>]
     - (mark|make) <node> [as] schedulable [again]
@@ -69,7 +71,7 @@ sentences:
     - (drain|evacuate) [<node>]
     - move (everything|all pods|all the pods|the pods) off <node>
   k8s.run_job:
-    - "[manually] (run|rerun|re-run|trigger|re-trigger|retrigger|kick off|start|fire [off]|execute|launch|retry) <job> [manually|by hand|once|again|now|one time] [<at>]"
+    - "[manually] (run|rerun|re-run|trigger|re-trigger|retrigger|kick off|start|fire [off]|execute|launch|retry) <job> [manually|by hand|once [more]|again|now|one time] [<at>]"
     - (trigger|kick off|start|do|need) a [manual|one-off] run of <job>
   k8s.suspend_job:
     - (suspend|pause|disable) [<job>]
@@ -77,9 +79,11 @@ sentences:
   k8s.resume_job:
     - (resume|unsuspend|un-suspend|unpause|un-pause|re-enable|reenable|enable|reactivate) [<job>] [again]
     - (turn|switch) <job> back on [<at>]
+    - <job> can be (resumed|unsuspended|unpaused|re-enabled) [again]
   k8s.set_resources:
     - "[<change>] [the|its] <kind> [<whose>] (<move>|{value}) <unit> <second> [<whose>|<at>]"
     - "[<change>] [<box>] <one> ['s] [{container} [container]] <kind> (<move>|{value}) <unit> <second> [<at>]"
+    - <change> [the] {container} (container|sidecar) ['s] <kind> <move> <unit> (of|on|for|in) <one>
     - give [<box>] <workload> a (<kind> of {value} <unit>|{value} <unit> <kind>) [<at>]
     - add [another] {more} <unit> to (<one> ['s] <kind>|the <kind> <whose>) [<at>]
     - (double|halve) ((the|its) <kind> [<whose>]|<one> ['s] <kind> [<at>])
@@ -88,6 +92,8 @@ sentences:
     - (deploy|ship|release|roll out|update|upgrade|bump|move|promote) [<box>] <workload> [from {old}] [to|at] ((version|tag|image|image tag) {value}|{version}) [(to|in|on) {place}]
     - (set|update|change|bump) ([the] (image|image tag|tag) <whose>|<workload> ['s] (image|image tag|tag)) <move> [<at>]
     - (set|point) <workload> (to|at) {version} [<at>]
+    - (set|update|change|bump) [the] [{place}] {target} (image|image tag|tag) <in> <move>
+    - (can|could) <one> go (on|onto|to) {version} [<at>]
     - ((set|point) <workload> (to|at) (version|tag|image|image tag)|<one> (image|tag|image tag) [{old}] to) {value} [<at>]
   k8s.set_autoscaler:
     - "[<change>] [<one> ['s]|the|its] <bound> (<move>|{value}) [<pods>] [[and] [the] <bound> [to] {value2}] [(of|on|for) <one>|<at>]"

@@ -126,7 +126,7 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
     takes_container = "container" in WRITES[action.label].arguments.model_fields
     made = []
     for located in locate(frame, action.on, scene):
-        located = replace(located, doubts=(*located.doubts, *doubts))
+        located = replace(located, doubts=(*located.doubts, *doubts, *_misfit(action, located)))
         located = with_container(located, frame, needed=True) if takes_container else located
         located = _of_its_own_image(located, frame) if action.label == SET_IMAGE.name else located
         task = task_of(action.label, frame, located, action)
@@ -134,6 +134,16 @@ def tasks(action: Action, frame: Frame, scene: Scene) -> list[Task]:
         task = _in_order(task) if action.label == SET_AUTOSCALER.name else task
         made.append(_of_a_pod(task, located, frame) if action.label == DELETE_POD.name else task)
     return made
+
+
+def _misfit(action: Action, located: Object) -> list[str]:
+    """A write that its target cannot take is most likely a misreading."""
+    found = located.found
+    if found and action.label == SCALE.name and found.kind == "DaemonSet":
+        return [f"{code(found.name)} is a DaemonSet, which has no replica count."]
+    if found and action.label == SET_AUTOSCALER.name and not found.autoscaled:
+        return [f"I see no autoscaler for {code(found.name)}."]
+    return []
 
 
 def _for_its_target(action: Action, frame: Frame) -> tuple[Action, list[str]]:

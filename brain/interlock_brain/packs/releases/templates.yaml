@@ -8,7 +8,7 @@ rules:
 sentences:
   release.rollback:
     - "[<one>] (roll back|rollback|roll-back|revert) [<workload>] [<back>] [<at>]"
-    - (back it out|put the previous <release> back)
+    - (back it out|put the previous <release> back|go back {less} (release|version))
     - roll <workload> back [<back>|[by] {less} (release|releases|version|versions)] [<at>]
     - ((put|take) <workload> back (to|on)|(downgrade|restore) <workload> to|go back to) [<release>] {value} [<at>]
     - (undo|revert|roll back|back out) the (last|latest) [{place}] {target} (deploy|release) [<at>]

@@ -455,3 +455,25 @@ def key(name, cluster, redis, namespace):
         move_basis=lambda: redis.set(lock, "taken by another"),
         move_status=lambda: redis.touch(lock),
     )
+
+
+@case("redis.set", "redis.remove_members")
+def field(name, cluster, redis, namespace):
+    flags = f"case-{secrets.token_hex(4)}:flags"
+    redis.hset(flags, mapping={"gift_wrap": "off", "dark_mode": "on"})
+
+    def look():
+        return redis.hget(flags, "gift_wrap")
+
+    args = {
+        "redis.set": {"key": flags, "field": "gift_wrap", "value": "on"},
+        "redis.remove_members": {"key": flags, "members": ["gift_wrap"]},
+    }
+    return Case(
+        args=args[name],
+        look=look,
+        after=lambda found: found == (b"on" if name == "redis.set" else None),
+        trace=lambda: redis.hgetall(flags),
+        move_basis=lambda: redis.hset(flags, "gift_wrap", "beta"),
+        move_status=lambda: redis.hset(flags, "dark_mode", "off"),
+    )
