@@ -46,8 +46,14 @@ def test_in_auto_the_reply_is_posted_and_does_not_come_back(auto, source):
 
 
 def test_a_timed_write_tells_its_thread_when_it_ran_and_when_it_was_taken_back(auto):
-    thread, ticket = auto.ask("github", "scale checkout to 5 in 2 seconds for 4 seconds")
-    eventually(lambda: auto.world.settled(ticket)["status"] == "resolved")
+    thread, ticket = auto.ask("github", "scale checkout to 5 in 5 seconds for 8 seconds")
+
+    def is_over():
+        found = auto.world.settled(ticket)
+        assert found["status"] == "resolved", found["reply"]
+        return True
+
+    eventually(is_over)
     scheduled, applied, *later = (comment.text for comment in auto.posted(thread, ticket))
     assert "Scheduled" in scheduled and "Applied" in applied and "Undo the change" in applied
     assert any("Applied" in text and "from 5 to 4" in text for text in later)

@@ -170,7 +170,9 @@ def test_an_extension_moves_the_end_only_once_it_is_approved(thread):
 def test_nobody_keeps_a_write_for_longer_than_it_was_approved(thread):
     world = thread.world
     world.admin.set_mode("copilot")
-    world.approver.approve(file(thread, scale(6) | {"revert_at": hours(1)})["actions"][0])
+    ticket = file(thread, scale(6) | {"revert_at": hours(1)})
+    world.approver.approve(ticket["actions"][0])
+    reaches(thread, ticket, "succeeded", "scheduled")
     ticket = reaches(
         thread, file(thread, RESTART | {"run_at": hours(2)}), "succeeded", "scheduled", "awaiting_approval"
     )
