@@ -13,6 +13,8 @@ PODS = "[[k8s.list: list the {f:pods} in {p:staging}]]"
         "[[k8s.list: which {f:pods} run as root in {p:prod}]]?",
         "[[k8s.list: which {f:services} are over-provisioned]]?",
         "[[k8s.list: which {f:deployments} have no {f:resource limits}]]?",
+        "[[capacity: do you have this coat in size {v:12}]]?",
+        "[[k8s.certificates: when does {t:my parking permit} expire]]?",
         "[[survey: is {t:postgres} healthy in {p:prod}]]?",
         "[[k8s.cluster_info: what {f:version} of {t:postgres} are we on]]?",
         "[[release.current: what version of python does {t:admin} run]]?",

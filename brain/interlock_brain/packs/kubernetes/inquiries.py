@@ -59,6 +59,7 @@ _NOT_COUNTED = wordset("lose lost losing drain draining drained remove removed r
 _OF_ROOM = wordset(
     "memory cpu core pod replica node quota capacity room headroom allocatable space resource max"
 )
+_CERTIFICATES = wordset("certificate cert tls ssl https mtls")
 _OF_A_CERTIFICATE = wordset("""
     expiry expiration expire date validity notafter renewal issuer day certificate cert tls ssl host domain
 """)
@@ -232,6 +233,8 @@ def _capacity(frame: Frame, scene: Scene) -> list[Task]:
         if not is_only_a_sort(m.text) and "cluster" not in said([*m.words])
     ]
     if is_of_a_node or not named:
+        is_about_room = frame.parsed or said(frame.words) & (_OF_ROOM | {"fit", "cluster", "full"})
+        lacking = lacking if is_about_room else frame.text
         bare = replace(frame, marks=frame.marked(Role.PLACE))
         count: JsonObject = {"more": number} if (number := args.get("more") or args.get("replicas")) else {}
         return _each(
@@ -266,6 +269,8 @@ def _amount(frame: Frame) -> tuple[JsonObject, list[Relative], bool]:
 
 def certificates(frame: Frame, scene: Scene) -> list[Task]:
     hosts = [word.text for word in frame.words if re.search(r"\w\.[a-z]{2,}(/|:|$)", word.lower)]
+    if not (hosts or frame.parsed or said(scene.passage.words) & _CERTIFICATES):
+        return _lost(frame)  # other things expire too
     placed = {word for mark in frame.marked(Role.PLACE) for word in mark.words}
     unmarked = (word for word in _named_as(frame.words, ("cert", "certificate")) if word not in placed)
     texts = hosts or [mark.text for mark in frame.marked(Role.TARGET)]
